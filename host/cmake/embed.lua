@@ -1,0 +1,30 @@
+-- Writes the C file that holds lua/ as bytecode and kernels/ as text.
+-- Usage: luajit embed.lua OUTPUT ROOT FILE...
+
+local output, root = arg[1], arg[2]
+local names = { unpack(arg, 3) }
+table.sort(names)
+
+---@param name string
+---@return string
+local function contents(name)
+  local file = assert(io.open(root .. "/" .. name, "rb"))
+  local text = file:read("*a")
+  file:close()
+  if not name:match("%.lua$") then return text end
+  return string.dump(assert(loadstring(text, "@" .. name:gsub("^lua/", ""))))
+end
+
+local parts = { '#include "support/embedded.h"\n\nconst ka_embedded ka_embedded_files[] = {\n' }
+for _, name in ipairs(names) do
+  local data = contents(name)
+  local escaped = data:gsub("[^%w _]", function(byte)
+    return ("\\%03o"):format(byte:byte())
+  end)
+  parts[#parts + 1] = ('  {"%s", "%s", %d},\n'):format(name, escaped, #data)
+end
+parts[#parts + 1] = "  {0}};\n"
+
+local file = assert(io.open(output, "wb"))
+assert(file:write(table.concat(parts)))
+assert(file:close())

@@ -1,0 +1,28 @@
+// Order and waiting. Each command on a device's main lane takes a ticket; the inline lane is used
+// only while the main one is idle, and its commands are over when they return.
+#pragma once
+
+#include "runtime/device.h"
+
+// Call after each enqueue on the main lane, and stamp the storages it uses with
+// device->submitted. It starts the work, and waits when too much is in flight.
+bool ka_queue_submitted(ka_device *device, ka_error *error);
+
+// Whether the main lane is known to have nothing left to do.
+static inline bool ka_queue_idle(const ka_device *device) {
+  return device->completed == device->submitted && !device->exported;
+}
+
+// Waits for all work on the device.
+bool ka_queue_drain(ka_device *device, ka_error *error);
+
+// ka_queue_drain, then fails if a kernel has reported a fault. Call before showing data to a user.
+bool ka_queue_wait(ka_device *device, ka_error *error);
+
+// ka_queue_wait on every opened device. Loads no driver.
+bool ka_queue_wait_all(ka_error *error);
+
+// While `allowed`, ka_queue_interrupt (safe in a signal handler) makes a wait that is under way
+// fail with "interrupted"; the work goes on.
+void ka_queue_allow_interrupts(bool allowed);
+void ka_queue_interrupt(void);

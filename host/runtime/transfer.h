@@ -1,0 +1,22 @@
+// Moving an array's elements to and from the host, in row-major order, whatever its strides.
+#pragma once
+
+#include "runtime/array.h"
+
+// Waits, and fails on a kernel's fault.
+bool ka_array_read(const ka_array *array, void *destination, ka_error *error);
+// Has taken its copy on return.
+bool ka_array_write(const ka_array *array, const void *source, ka_error *error);
+
+typedef enum { KA_READ = 1, KA_WRITE = 2 } ka_access;
+
+// The elements as one run of host memory: the array's own where it is contiguous on a device
+// with shared memory, else a staged copy (pinned on a GPU). It keeps the storage alive.
+typedef struct {
+  void *data;
+  ka_array array;
+  int access; // KA_READ, KA_WRITE or both
+} ka_mapping;
+
+bool ka_array_map(const ka_array *array, int access, ka_mapping *mapping, ka_error *error);
+bool ka_array_unmap(ka_mapping *mapping, ka_error *error);
