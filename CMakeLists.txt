@@ -38,13 +38,15 @@ target_include_directories(kalua_core SYSTEM PUBLIC ${LUAJIT_INCLUDE_DIRS})
 target_link_libraries(kalua_core PUBLIC OpenCL::OpenCL Threads::Threads m ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS host/cli/*.c)
-if(cli_sources)
-  add_executable(kalua ${cli_sources})
-  target_link_libraries(kalua PRIVATE kalua_core PkgConfig::LUAJIT)
-endif()
+add_executable(kalua ${cli_sources})
+target_link_libraries(kalua PRIVATE kalua_core PkgConfig::LUAJIT)
 
 # The module holds exit handlers and driver callbacks, so it must outlive the Lua state.
 add_library(kalua_module MODULE)
 target_link_libraries(kalua_module PRIVATE kalua_core)
 target_link_options(kalua_module PRIVATE LINKER:-z,nodelete)
 set_target_properties(kalua_module PROPERTIES OUTPUT_NAME kalua PREFIX "")
+
+if(EXISTS ${PROJECT_SOURCE_DIR}/host/mpi)
+  add_subdirectory(host/mpi)
+endif()

@@ -1,0 +1,139 @@
+-- What the command does with its line. This runs as a coroutine under host/cli/main.c.
+
+local chunk = require "kalua.cli.chunk"
+local options = require "kalua.cli.options"
+local terminal = require "kalua.cli.terminal"
+
+local STDIN = 0
+
+---Has the host make a protected call, and gives what `xpcall` would.
+---@type fun(fn: function, ...: any): boolean, ...
+local call = coroutine.yield
+
+---@param succeeded any
+---@param message? string
+---@return boolean succeeded
+local function report(succeeded, message)
+  if not succeeded and message then
+    io.stdout:flush()
+    io.stderr:write("kalua: ", message, "\n")
+  end
+  return not not succeeded
+end
+
+---@param loaded? function
+---@param problem? string why nothing was loaded
+---@param arguments? string[]
+---@return boolean succeeded
+local function run(loaded, problem, arguments)
+  if not loaded then return report(false, problem) end
+  return report(call(loaded, unpack(arguments or {})))
+end
+
+---@param text string
+---@return string ...
+local function comma_separated(text)
+  local words = {}
+  for word in text:gmatch("[^,]+") do
+    words[#words + 1] = word
+  end
+  return unpack(words)
+end
+
+---@type table<string, fun(value: string): boolean>
+local ACTIONS = {
+  ["-e"] = function(code)
+    return run(chunk.from_string(code, "=(command line)"))
+  end,
+  ["-l"] = function(name)
+    return report(call(require, name))
+  end,
+  ["-j"] = function(setting)
+    local name, arguments = setting:match("^([^=]*)=?(.*)$")
+    local found, module = pcall(require, "jit." .. name)
+    local start = jit[name] or found and module.start
+    if type(start) ~= "function" then return report(false, "unknown JIT command " .. name) end
+    return report(call(start, comma_separated(arguments)))
+  end,
+  ["-O"] = function(settings)
+    return report(call(require("jit.opt").start, comma_separated(settings)))
+  end,
+}
+
+---@return boolean succeeded
+local function run_lua_init()
+  local init = os.getenv("LUA_INIT")
+  if not init then return true end
+  if init:sub(1, 1) == "@" then return run(chunk.from_file(init:sub(2))) end
+  return run(chunk.from_string(init, "=LUA_INIT"))
+end
+
+---@param path string
+---@return boolean succeeded
+local function run_script(path)
+  local folder = path ~= "-" and (terminal.real_path(path) or ""):match("^(.*)/")
+  if folder then
+    package.path = ("%s/?.lua;%s/?/init.lua;%s"):format(folder, folder, package.path)
+    package.cpath = ("%s/?.so;%s"):format(folder, package.cpath)
+  end
+  local loaded, problem = chunk.from_file(path)
+  return run(loaded, problem, arg)
+end
+
+---@return boolean succeeded
+local function run_specs()
+  local found, runner = pcall(require, "busted.runner")
+  if not found then
+    local advice = "--spec needs busted: install lua-busted, or run `luarocks install busted`\n"
+    return report(false, advice .. runner:match("[^\n]*"))
+  end
+  -- Loaded before busted, kalua and its compiled kernels last from one spec file to the next.
+  require "kalua"
+  return run(function()
+    runner({ standalone = false })
+  end)
+end
+
+---Whether the line gives nothing to do, so that standard input is the program.
+---@param command kalua.Command
+---@return boolean
+local function reads_input(command)
+  for _, action in ipairs(command.actions) do
+    if action.option == "-e" then return false end
+  end
+  return not (command.script or command.version or command.devices)
+end
+
+---@param command kalua.Command
+---@return boolean succeeded
+local function run_program(command)
+  if not run_lua_init() then return false end
+  for _, action in ipairs(command.actions) do
+    if not ACTIONS[action.option](action.value) then return false end
+  end
+  if command.spec then return run_specs() end
+  if command.script then return run_script(arg[0]) end
+  if reads_input(command) and not terminal.is_terminal(STDIN) then return run_script("-") end
+  return true
+end
+
+---@param words string[] the command's own name is at 0
+---@return integer status
+local function plan(words)
+  local command, problem = options.parse(words)
+  if not command then
+    report(false, problem .. "\n\n" .. options.USAGE:sub(1, -2))
+    return 1
+  end
+  if command.help then
+    io.write(options.USAGE)
+    return 0
+  end
+  if command.version then
+    print(("kalua %s (%s)"):format(require("kalua.core").version, jit.version))
+  end
+  _G.arg = table.move(words, 0, #words, -(command.script or #words + 1), {})
+  return run_program(command) and 0 or 1
+end
+
+return { plan = coroutine.wrap(plan), describe_error = chunk.describe_error }

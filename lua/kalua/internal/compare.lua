@@ -1,0 +1,87 @@
+-- Finds where an array first differs from what was expected, and says so in words.
+
+local core = require "kalua.core"
+
+---@class (private) kalua.Tolerance
+---@field rtol number
+---@field atol number
+
+---@param value any
+---@return boolean
+local function is_array(value)
+  return type(value) == "userdata" and debug.getmetatable(value) == core.array_metatable
+end
+
+---@param value any
+---@return string
+local function describe(value)
+  if type(value) == "table" then return ("%d elements"):format(#value) end
+  if type(value) ~= "number" then return tostring(value) end
+  local short = tostring(value)
+  return tonumber(short) == value and short or ("%.17g"):format(value)
+end
+
+---@param expected any
+---@param actual any
+---@param tolerance? kalua.Tolerance
+---@return boolean
+local function agree(expected, actual, tolerance)
+  if expected == actual or (expected ~= expected and actual ~= actual) then return true end
+  local wanted, got = tonumber(expected), tonumber(actual)
+  if not (tolerance and wanted and got) or math.abs(wanted) == math.huge then return false end
+  return math.abs(got - wanted) <= tolerance.atol + tolerance.rtol * math.abs(wanted)
+end
+
+---@param expected any
+---@param actual any
+---@param tolerance? kalua.Tolerance
+---@return string? path such as "[2][1].x", or nil where they agree
+---@return any expected
+---@return any actual
+local function first_difference(expected, actual, tolerance)
+  local tables = type(expected) == "table" and type(actual) == "table"
+  if not tables and agree(expected, actual, tolerance) then return end
+  if not tables or #expected ~= #actual then return "", expected, actual end
+  for i = 1, #actual do
+    local path, wanted, got = first_difference(expected[i], actual[i], tolerance)
+    if path then return ("[%d]%s"):format(i, path), wanted, got end
+  end
+  if #actual > 0 then return end
+  for field in pairs(next(actual) and actual or expected) do
+    local path, wanted, got = first_difference(expected[field], actual[field], tolerance)
+    if path then return (".%s%s"):format(field, path), wanted, got end
+  end
+end
+
+---@param array kalua.Array
+---@return string
+local function shape_of(array)
+  return "{" .. table.concat(array.shape, ", ") .. "}"
+end
+
+---Compares shapes and values, not types. NaN agrees with NaN.
+---@param expected any an array, or nested tables
+---@param actual any the same
+---@param tolerance? kalua.Tolerance exact without one
+---@return string? difference nil if there is none
+return function(expected, actual, tolerance)
+  if not is_array(actual) and type(actual) ~= "table" then
+    return "expected an array, got " .. describe(actual)
+  end
+  if is_array(expected) and is_array(actual) then
+    if shape_of(expected) ~= shape_of(actual) then
+      return ("expected shape %s, got %s"):format(shape_of(expected), shape_of(actual))
+    end
+    if expected.dtype == actual.dtype and expected:bytes() == actual:bytes() then return nil end
+  end
+  if is_array(expected) then expected = expected:table() end
+  if is_array(actual) then actual = actual:table() end
+  local path, wanted, got = first_difference(expected, actual, tolerance)
+  if not path then return nil end
+  return ("arrays differ%s: expected %s, got %s%s"):format(
+    path == "" and "" or " first at " .. path,
+    describe(wanted),
+    describe(got),
+    tolerance and (" (rtol %g, atol %g)"):format(tolerance.rtol, tolerance.atol) or ""
+  )
+end
