@@ -1,0 +1,132 @@
+-- What the library knows of each element type, and NumPy's rules for mixing two of them.
+
+local check = require "kalua.internal.check"
+local core = require "kalua.core"
+
+local dtypes = {}
+
+---@class kalua.TypeInfo
+---@field dtype any the type as `a.dtype` gives it
+---@field name string "f32", or a struct's name
+---@field kind "bool"|"signed"|"unsigned"|"float"|"struct"
+---@field size integer bytes
+---@field c string the type in OpenCL C: "half" for f16, "uchar" for bool
+---@field value string the C type that it is computed in: "float" for f16
+---@field stored string the C type that holds its bits on any device: "ushort" for f16
+
+local KINDS = { b = "bool", i = "signed", u = "unsigned", f = "float" }
+
+---@type table<any, kalua.TypeInfo>
+local known = {}
+
+---Describes a type, or raises about `operation` if `dtype` is none. One table for each type.
+---@param dtype any
+---@param operation string?
+---@return kalua.TypeInfo
+function dtypes.of(dtype, operation)
+  local info = known[dtype]
+  if info then return info end
+  local name, c, size = core.describe_dtype(operation or "dtype", dtype)
+  info = {
+    dtype = dtype,
+    name = name,
+    kind = type(dtype) == "string" and KINDS[name:sub(1, 1)] or "struct",
+    size = size,
+    c = c,
+    value = dtype == "f16" and "float" or c,
+    stored = dtype == "f16" and "ushort" or c,
+  }
+  known[dtype] = info
+  return info
+end
+
+---As `of`, but refuses a struct.
+---@param dtype any
+---@param operation string
+---@return kalua.TypeInfo
+function dtypes.number(dtype, operation)
+  local info = dtypes.of(dtype, operation)
+  if info.kind == "struct" then
+    check.fail("%s: needs numbers, not the struct %s; pick one with :field(name)", operation, info.name)
+  end
+  return info
+end
+
+---@param info kalua.TypeInfo
+---@return boolean
+function dtypes.is_integer(info)
+  return info.kind == "signed" or info.kind == "unsigned"
+end
+
+---The least whole number of an integer type, and one more than its greatest.
+---@param info kalua.TypeInfo
+---@return number least
+---@return number beyond
+function dtypes.limits(info)
+  local count = 2 ^ (8 * info.size)
+  if info.kind == "signed" then return -count / 2, count / 2 end
+  return 0, count
+end
+
+---@param letter string
+---@param size integer
+---@return kalua.TypeInfo
+local function sized(letter, size)
+  return dtypes.of(letter .. 8 * size)
+end
+
+---The narrowest float type that NumPy gives a number type's values: f16 for u8, f64 for i32.
+---@param info kalua.TypeInfo
+---@return kalua.TypeInfo
+function dtypes.float_for(info)
+  return info.kind == "float" and info or sized("f", math.min(2 * info.size, 8))
+end
+
+---The type of a sum of two number types, as NumPy 2 chooses it.
+---@param a kalua.TypeInfo
+---@param b kalua.TypeInfo
+---@return kalua.TypeInfo
+function dtypes.promote(a, b)
+  if a.kind == "bool" then return b end
+  if b.kind == "bool" then return a end
+  if a.kind == "float" or b.kind == "float" then
+    a, b = dtypes.float_for(a), dtypes.float_for(b)
+  end
+  if a.kind == b.kind then return a.size >= b.size and a or b end
+  local signed, unsigned = a, b
+  if a.kind == "unsigned" then
+    signed, unsigned = b, a
+  end
+  if signed.size > unsigned.size then return signed end
+  return unsigned.size == 8 and dtypes.of("f64") or sized("i", 2 * unsigned.size)
+end
+
+---Refuses a store that would drop fractions or mix a struct with another type.
+---@param operation string
+---@param from kalua.TypeInfo
+---@param to kalua.TypeInfo
+function dtypes.check_store(operation, from, to)
+  if from == to then return end
+  if from.kind == "struct" or to.kind == "struct" then
+    check.fail("%s: cannot store %s in %s", operation, from.name, to.name)
+  elseif from.kind == "float" and to.kind ~= "float" then
+    local advice = 'convert with :astype("%s") if dropping fractions is meant'
+    check.fail("%s: cannot store %s in %s; " .. advice, operation, from.name, to.name, to.name)
+  end
+end
+
+---The structs among some types, as ka.kernel's `types` option takes them.
+---@param ... kalua.TypeInfo
+---@return table
+function dtypes.structs(...)
+  local structs, seen = {}, {}
+  for _, info in ipairs { ... } do
+    if info.kind == "struct" and not seen[info] then
+      seen[info] = true
+      structs[#structs + 1] = info.dtype
+    end
+  end
+  return structs
+end
+
+return dtypes

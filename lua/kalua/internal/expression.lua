@@ -1,0 +1,188 @@
+-- Users' C expressions, checked and rewritten for a kernel's `defines`. What comes out is one
+-- parenthesised expression over the given names: it has no statement, directive, side effect or
+-- pointer, so it cannot reach the kernel around it. Type errors are left to the driver.
+
+local check = require "kalua.internal.check"
+
+local expression = {}
+
+local MAX_LENGTH = 16384
+local MAX_NESTING = 100
+
+---@param words string
+---@return table<string, boolean>
+local function set_of(words)
+  local set = {}
+  for word in words:gmatch("%S+") do
+    set[word] = true
+  end
+  return set
+end
+
+local TYPES = set_of "bool char uchar short ushort int uint long ulong float double signed unsigned"
+local CONSTANTS = set_of "true false NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF"
+local CONSTANT_PATTERNS = { "^M_[%u%d_]+$", "^FLT_[%u%d_]+$", "^DBL_[%u%d_]+$", "^%u+_M[AI][XN]$" }
+local OPERATORS = set_of "+ - * / % < > <= >= == != && || ! & | ^ ~ << >> ? : , . ( ) { } ="
+local CLOSERS = { ["("] = ")", ["{"] = "}" }
+local WORK_ITEM_PATTERNS = { "^get_", "^ka_index$", "^ka_global$", "^ka_local", "^ka_group" }
+
+local ADVICE = {
+  ["and"] = "write && in C",
+  ["or"] = "write || in C",
+  ["not"] = "write ! in C",
+  ["~="] = "write != in C",
+  ["**"] = "write pow(x, y) in C",
+  ["["] = "each name stands for one element; pass a slice as another operand",
+  ["="] = "write == to compare",
+  math = "write exp(x), not math.exp(x)",
+}
+
+-- Built-ins that kernels/expression.h has a form of that vectorises, or that takes more types.
+local FUNCTIONS = {}
+for name in pairs(set_of "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh sinh cosh pow") do
+  FUNCTIONS[name] = "ka_" .. name
+end
+
+local TOKEN_PATTERNS = { "^[%a_][%w_]*", "^[<>=!~+*/%%&|^-]=", "^([+*<>&|-])%1", "^[\128-\255]+", "^." }
+
+---The end of the number that starts at `at`, as C's preprocessor reads one.
+---@param text string
+---@param at integer
+---@return integer?
+local function number_end(text, at)
+  local _, last = text:find("^%.?%d[%w_.]*", at)
+  while last and text:find("^[eEpP][+-]", last) do
+    _, last = text:find("^.[%w_.]*", last + 1)
+  end
+  return last
+end
+
+---@param text string
+---@return string[]
+local function tokenize(text)
+  local tokens = {}
+  text = text:gsub("/%*.-%*/", " ")
+  local at = text:find("%S")
+  while at do
+    local last = number_end(text, at)
+    for _, pattern in ipairs(TOKEN_PATTERNS) do
+      last = last or select(2, text:find(pattern, at))
+    end
+    tokens[#tokens + 1] = text:sub(at, last)
+    at = text:find("%S", last + 1)
+  end
+  return tokens
+end
+
+---@param word string
+---@param patterns string[]
+---@return boolean
+local function matches_any(word, patterns)
+  for _, pattern in ipairs(patterns) do
+    if word:find(pattern) then return true end
+  end
+  return false
+end
+
+---@param token string?
+---@return boolean
+local function ends_value(token)
+  return token ~= nil and token:find("[%w_.)}]$") ~= nil
+end
+
+---What is wrong with the operator at `tokens[at]`, given the brackets that are open.
+---@param tokens string[]
+---@param at integer
+---@param open string[] changed by a bracket
+---@return string?
+local function operator_fault(tokens, at, open)
+  local token, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
+  local names_field = open[#open] == "{" and tokens[at - 2] == "." and not ends_value(tokens[at - 3])
+  if not OPERATORS[token] or (token == "=" and not names_field) then
+    return ("'%s' has no place in an expression; %s"):format(token, ADVICE[token] or "remove it")
+  elseif token == "," and #open == 0 then
+    return "',' stands outside any brackets"
+  elseif (token == "*" or token == "&") and (not ends_value(before) or TYPES[before] or after == ")") then
+    return ("'%s' needs a value on each side"):format(token)
+  elseif CLOSERS[token] then
+    open[#open + 1] = token
+    if token == "{" and before == "(" then return "'{' may only follow a struct's name in a cast" end
+    if #open > MAX_NESTING then return ("brackets nest more than %d deep"):format(MAX_NESTING) end
+  elseif (token == ")" or token == "}") and CLOSERS[table.remove(open) or ""] ~= token then
+    return ("'%s' closes nothing"):format(token)
+  elseif after == nil and not ends_value(token) then
+    return ("a value must follow '%s'"):format(token)
+  end
+  return nil
+end
+
+---@param names table<string, string>
+---@return string
+local function list_names(names)
+  local list = {}
+  for name in pairs(names) do
+    list[#list + 1] = name
+  end
+  table.sort(list)
+  return #list > 0 and "it may use " .. table.concat(list, ", ") or "no operand is given"
+end
+
+---The C text for the word at `tokens[at]`, or nil and what is wrong with it.
+---@param tokens string[]
+---@param at integer
+---@param names table<string, string>
+---@return string?
+---@return string?
+local function translate_word(tokens, at, names)
+  local word, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
+  if before == "." then return word end
+  if after == "(" and not ADVICE[word] then
+    if matches_any(word, WORK_ITEM_PATTERNS) or word:find("^_") then
+      return nil, word .. "() needs a kernel; for positions, pass ka.arange(...) as an operand"
+    end
+    return FUNCTIONS[word] or word
+  end
+  if names[word] then return names[word] end
+  local is_struct = before == "(" and after == ")" and tokens[at + 2] == "{"
+  if is_struct or TYPES[word] or CONSTANTS[word] or matches_any(word, CONSTANT_PATTERNS) then
+    return word
+  end
+  return nil, ("unknown name '%s'; %s"):format(word, ADVICE[word] or list_names(names))
+end
+
+---An expression as messages quote it.
+---@param text string
+---@return string
+function expression.quote(text)
+  text = text:gsub("%s+", " ")
+  return '"' .. (#text > 200 and text:sub(1, 200) .. "..." or text) .. '"'
+end
+
+---Checks an expression and gives it as one line of C, for a kernel that includes expression.h.
+---@param operation string
+---@param text any
+---@param names table<string, string> the C text that stands for each name it may use
+---@return string
+function expression.translate(operation, text, names)
+  if type(text) ~= "string" then
+    check.fail("%s: the expression must be a string of C, not a %s", operation, type(text))
+  elseif #text > MAX_LENGTH then
+    check.fail("%s: an expression may have %d characters, not %d", operation, MAX_LENGTH, #text)
+  end
+  local tokens, output, open = tokenize(text), {}, {}
+  local fault = #tokens == 0 and "it is empty" or nil
+  for at, token in ipairs(tokens) do
+    output[at] = token
+    if token:find("^[%a_]") then
+      output[at], fault = translate_word(tokens, at, names)
+    elseif not token:find("^%.?%d") then
+      fault = operator_fault(tokens, at, open)
+    end
+    if fault then break end
+  end
+  fault = fault or open[1] and ("'%s' is never closed"):format(open[#open])
+  if fault then check.fail("%s: in %s: %s", operation, expression.quote(text), fault) end
+  return "(" .. table.concat(output, " ") .. ")"
+end
+
+return expression

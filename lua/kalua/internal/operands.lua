@@ -1,0 +1,202 @@
+-- Binds an expression to its operands. The result is a form: all that a kernel's text depends on,
+-- made once for each expression and set of types. kernels/operands.h is the kernel's side of it.
+
+local arguments = require "kalua.internal.arguments"
+local check = require "kalua.internal.check"
+local core = require "kalua.core"
+local dtypes = require "kalua.internal.dtypes"
+local expression = require "kalua.internal.expression"
+
+local operands = {}
+
+---What a form needs to know of an operand. There is one table for each, so they serve as keys.
+---@class kalua.OperandKind
+---@field info kalua.TypeInfo? nil for a Lua number, which takes its type from the others
+---@field array boolean?
+
+---@class kalua.Form
+---@field operation string
+---@field kinds kalua.OperandKind[] each with its `info`
+---@field result kalua.TypeInfo
+---@field defines table<string, string> for kernels/operands.h; copy it before adding to it
+---@field types table the structs that it uses
+---@field names string[]? the operands' names, in the order that kernels take them
+---@field whole integer[]? the positions of Lua numbers that have to be whole
+
+local NUMBER = {}
+
+---@param array boolean
+---@return table<any, kalua.OperandKind>
+local function kinds_by_type(array)
+  return setmetatable({}, {
+    __index = function(kinds, dtype)
+      kinds[dtype] = { info = dtypes.of(dtype), array = array }
+      return kinds[dtype]
+    end,
+  })
+end
+
+operands.ARRAY = kinds_by_type(true)
+operands.SCALAR = kinds_by_type(false)
+
+---@param operation string
+---@param value any
+---@param name string?
+---@return kalua.OperandKind
+function operands.kind(operation, value, name)
+  if type(value) == "number" then return NUMBER end
+  local dtype, is_array = core.type_of(operation, value)
+  if dtype == nil then
+    local subject = name and ("operand '%s'"):format(name) or "an operand"
+    local advice = type(value) == "table" and "; make an array of it with ka.array" or ""
+    local message = "%s: %s must be an array or a number, not %s%s"
+    check.fail(message, operation, subject, arguments.describe(value), advice)
+  end
+  return (is_array and operands.ARRAY or operands.SCALAR)[dtype]
+end
+
+---The form of C text over `operand1`, `operand2` and so on, which is taken on trust.
+---@param operation string
+---@param text string
+---@param kinds kalua.OperandKind[] each with its `info`
+---@param result kalua.TypeInfo
+---@return kalua.Form
+function operands.form(operation, text, kinds, result)
+  local entries, infos = {}, {}
+  for k, kind in ipairs(kinds) do
+    local info = kind.info --[[@as kalua.TypeInfo]]
+    local decode = info.dtype == "f16" and "from_half" or "AS_IS"
+    entries[k] = kind.array and ("ARRAY(%d, %s, %s, %s)"):format(k, info.stored, info.value, decode)
+      or ("SCALAR(%d, %s)"):format(k, info.value)
+    infos[k] = info
+  end
+  return {
+    operation = operation,
+    kinds = kinds,
+    result = result,
+    types = dtypes.structs(result, unpack(infos)),
+    defines = {
+      ["OPERANDS(ARRAY, SCALAR)"] = table.concat(entries, " "),
+      EXPRESSION = result.kind == "bool" and "(" .. text .. " != 0)" or text,
+      VALUE = result.value,
+    },
+  }
+end
+
+---@param widest kalua.TypeInfo?
+---@param info kalua.TypeInfo
+---@return kalua.TypeInfo?
+local function wider_float(widest, info)
+  if info.kind ~= "float" or (widest and widest.size >= info.size) then return widest end
+  return info
+end
+
+---The operands' names in order, and the widest float type among the arrays.
+---@param operation string
+---@param given table
+---@return string[]
+---@return kalua.TypeInfo?
+local function survey(operation, given)
+  local names, widest = {}, nil
+  for name, value in pairs(given) do
+    if type(name) ~= "string" or not name:find("^[%a_][%w_]*$") then
+      local message = "%s: operands are given by name, as in {x = x}, and %s is not a name"
+      check.fail(message, operation, arguments.describe(name))
+    end
+    names[#names + 1] = name
+    local kind = operands.kind(operation, value, name)
+    if kind.array then widest = wider_float(widest, kind.info) end
+  end
+  if #names > core.max_operands then
+    check.fail("%s: takes at most %d operands, not %d", operation, core.max_operands, #names)
+  end
+  table.sort(names)
+  return names, widest
+end
+
+---@param operation string
+---@param text any
+---@param given table
+---@param dtype any
+---@return kalua.Form
+local function named_form(operation, text, given, dtype)
+  local names, widest = survey(operation, given)
+  local result = dtype ~= nil and dtypes.of(dtype, operation) or widest
+  if not result then
+    check.fail('%s: no operand is a float array, so name the result\'s type: {dtype = "i32"}', operation)
+  end
+  local float = wider_float(widest, result)
+  local number = not float and "i64" or float.size == 8 and "f64" or "f32"
+  local kinds, whole, renamed = {}, {}, {}
+  for k, name in ipairs(names) do
+    kinds[k] = operands.kind(operation, given[name])
+    if kinds[k] == NUMBER then
+      kinds[k] = operands.SCALAR[number]
+      whole[#whole + 1] = not float and k or nil
+    end
+    renamed[name] = "operand" .. k
+  end
+  local form = operands.form(operation, expression.translate(operation, text, renamed), kinds, result)
+  form.names, form.whole = names, whole
+  return form
+end
+
+---The table under `key`, made on first use. Chains of these find a form without building a string.
+---@param node table
+---@param key any
+---@return table
+function operands.branch(node, key)
+  local child = node[key]
+  if not child then
+    child = {}
+    node[key] = child
+  end
+  return child
+end
+
+local branch = operands.branch
+local named_forms = {}
+local NO_DTYPE, FORM = {}, {}
+
+---@param form kalua.Form
+---@param values any[]
+local function check_whole(form, values)
+  for _, k in ipairs(form.whole) do
+    if values[k] % 1 ~= 0 or math.abs(values[k]) >= 2 ^ 63 then
+      local message = "%s: %s = %s must be a whole number of 64 bits, since neither the result nor "
+        .. "any array is a float; pass ka.f32(%s) or ka.f64(%s)"
+      local shown = arguments.describe(values[k])
+      check.fail(message, form.operation, form.names[k], shown, shown, shown)
+    end
+  end
+end
+
+---Binds a user's expression to a table of named operands.
+---@param operation string
+---@param text any
+---@param given any
+---@param dtype any the result's type; by default the widest float array's
+---@return kalua.Form form the same table whenever only the operands' values and shapes differ
+---@return any[] values in the order of OPERAND_PARAMETERS
+function operands.bind(operation, text, given, dtype)
+  if type(text) ~= "string" then expression.translate(operation, text, {}) end
+  if type(given) ~= "table" then
+    local message = "%s: the operands must be a table such as {x = x}, not %s"
+    check.fail(message, operation, arguments.describe(given))
+  end
+  local node = branch(branch(named_forms, operation), text)
+  node = branch(node, dtype == nil and NO_DTYPE or dtypes.of(dtype, operation))
+  for name, value in pairs(given) do
+    node = branch(branch(node, name), operands.kind(operation, value, name))
+  end
+  node[FORM] = node[FORM] or named_form(operation, text, given, dtype)
+
+  local form, values = node[FORM], {}
+  for k, name in ipairs(form.names) do
+    values[k] = given[name]
+  end
+  check_whole(form, values)
+  return form, values
+end
+
+return operands
