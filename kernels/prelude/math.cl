@@ -1,23 +1,60 @@
-// Maths functions that a compiler can vectorise across the items of a loop.
+// ka_exp, ka_log, ka_sin and their kin: the built-in maths functions in a form that vectorises.
+// Where items are swept by a loop, a call into the driver's library keeps that loop scalar, so
+// float and double get the branch-free forms of math_real.cl. Elsewhere they are the built-ins.
 #ifndef KA_MATH_CL
 #define KA_MATH_CL
 
 #define KA_INLINE static inline __attribute__((always_inline))
 #define KA_OVERLOAD KA_INLINE __attribute__((overloadable))
 
-#define ka_exp exp
-#define ka_exp2 exp2
-#define ka_expm1 expm1
-#define ka_log log
-#define ka_log2 log2
-#define ka_log10 log10
-#define ka_log1p log1p
-#define ka_sin sin
-#define ka_cos cos
-#define ka_tan tan
-#define ka_tanh tanh
-#define ka_sinh sinh
-#define ka_cosh cosh
-#define ka_pow pow
+#define KA_MATH_FUNCTIONS(ONE, TWO, T)                                                             \
+  ONE(exp, T) ONE(exp2, T) ONE(exp10, T) ONE(expm1, T) ONE(log, T) ONE(log2, T) ONE(log10, T)      \
+  ONE(log1p, T) ONE(sin, T) ONE(cos, T) ONE(tan, T) ONE(asin, T) ONE(acos, T) ONE(atan, T)         \
+  ONE(sinh, T) ONE(cosh, T) ONE(tanh, T) ONE(asinh, T) ONE(acosh, T) ONE(atanh, T) ONE(cbrt, T)    \
+  TWO(pow, T) TWO(atan2, T) TWO(hypot, T)
+
+// clang-format off
+#define KA_BUILT_IN_1(f, T) KA_OVERLOAD T ka_##f(T x) { return f(x); }
+#define KA_BUILT_IN_2(f, T) KA_OVERLOAD T ka_##f(T x, T y) { return f(x, y); }
+#define KA_AS_FLOAT_1(f, T) KA_OVERLOAD T ka_##f(T x) { return ka_##f((float)x); }
+#define KA_AS_FLOAT_2(f, T) KA_OVERLOAD T ka_##f(T x, T y) { return ka_##f((float)x, (float)y); }
+// clang-format on
+#define KA_BUILT_IN_MATH(T) KA_MATH_FUNCTIONS(KA_BUILT_IN_1, KA_BUILT_IN_2, T)
+#define KA_BUILT_IN_VECTOR_MATH(T)                                                                 \
+  KA_BUILT_IN_MATH(T##2)                                                                           \
+  KA_BUILT_IN_MATH(T##3) KA_BUILT_IN_MATH(T##4) KA_BUILT_IN_MATH(T##8) KA_BUILT_IN_MATH(T##16)
+
+#if KA_SWEEPS
+// The upper half of a product, from 32-bit multiplies, which vector units have.
+KA_OVERLOAD uint ka_high_product(uint a, uint b) {
+  return (ulong)a * b >> 32;
+}
+
+KA_OVERLOAD ulong ka_high_product(ulong a, ulong b) {
+  const ulong a0 = a & UINT_MAX, a1 = a >> 32, b0 = b & UINT_MAX, b1 = b >> 32;
+  const ulong middle = a1 * b0 + (a0 * b0 >> 32);
+  return a1 * b1 + (middle >> 32) + (((middle & UINT_MAX) + a0 * b1) >> 32);
+}
+
+#define KA_REAL_BITS 32
+#include "prelude/math_real.cl"
+#if KA_FP64
+#define KA_REAL_BITS 64
+#include "prelude/math_real.cl"
+#endif
+#else
+KA_BUILT_IN_MATH(float)
+#if KA_FP64
+KA_BUILT_IN_MATH(double)
+#endif
+#endif
+
+KA_BUILT_IN_VECTOR_MATH(float)
+#if KA_FP64
+KA_BUILT_IN_VECTOR_MATH(double)
+#endif
+#if KA_HALF
+KA_MATH_FUNCTIONS(KA_AS_FLOAT_1, KA_AS_FLOAT_2, ka_half)
+#endif
 
 #endif

@@ -1,0 +1,392 @@
+// The maths functions without branches or table look-ups, for math.cl to include once for float
+// and once for double. Each takes every input, to within 3 ulp, with C's special values.
+// The polynomials are Taylor series, whose loops unroll and whose coefficients fold.
+// A pair such as (high, low) stands for its sum, which has twice the precision.
+
+#if KA_REAL_BITS == 32
+#define KA_REAL float
+#define KA_WORD uint
+#define KA_SIGNED int
+#define KA_BITS_OF as_uint
+#define KA_REAL_OF as_float
+#define KA_PICK(for_float, for_double) for_float
+#else
+#define KA_REAL double
+#define KA_WORD ulong
+#define KA_SIGNED long
+#define KA_BITS_OF as_ulong
+#define KA_REAL_OF as_double
+#define KA_PICK(for_float, for_double) for_double
+#endif
+
+#define KA_FRACTION_BITS KA_PICK(23, 52)
+#define KA_BIAS KA_PICK(127, 1023)
+#define KA_TWO_TO(k) KA_REAL_OF(((KA_WORD)(k) + KA_BIAS) << KA_FRACTION_BITS)
+#define KA_HALF_UNIT KA_PICK(0.5f, 0.5)
+#define KA_LN2 KA_PICK(0x1.62e43p-1f, 0x1.62e42fefa39efp-1)
+#define KA_LN2_LOW KA_PICK(-0x1.05c61p-29f, 0x1.abc9e3b39803fp-56)
+#define KA_LN10 KA_PICK(0x1.26bb1cp+1f, 0x1.26bb1bbb55516p+1)
+#define KA_LN10_LOW KA_PICK(-0x1.12aabap-25f, -0x1.f48ad494ea3e9p-53)
+#define KA_LOG2E KA_PICK(0x1.715476p+0f, 0x1.71547652b82fep+0)
+#define KA_LOG2E_LOW KA_PICK(0x1.4ae0cp-26f, 0x1.777d0ffda0d24p-56)
+#define KA_LOG10E KA_PICK(0x1.bcb7b2p-2f, 0x1.bcb7b1526e50ep-2)
+#define KA_LOG10E_LOW KA_PICK(-0x1.5b235ep-27f, 0x1.95355baaafad3p-57)
+#define KA_PI KA_PICK(0x1.921fb6p+1f, 0x1.921fb54442d18p+1)
+#define KA_PI_LOW KA_PICK(-0x1.777a5cp-24f, 0x1.1a62633145c07p-53)
+#define KA_THIRD KA_PICK(0x1.555556p-2f, 0x1.5555555555555p-2)
+#define KA_THIRD_LOW KA_PICK(-0x1.555556p-27f, 0x1.5555555555555p-56)
+
+// Series. Each sums the terms from the power `first` to `last` and divides by x to the `first`.
+
+// x^n / n! for every `step`th n. `power` is x^step, negated for a series that alternates.
+#define KA_FACTORIAL_SERIES(sum, power, first, last, step)                                         \
+  ulong factorial = 1;                                                                             \
+  _Pragma("unroll") for (int n = 2; n <= (last); n++) factorial *= n;                              \
+  KA_REAL sum = 1 / (KA_REAL)factorial;                                                            \
+  _Pragma("unroll") for (int n = (last); n > (first); n -= (step)) {                               \
+    factorial /= (step) == 1 ? n : n * (n - 1);                                                    \
+    sum = fma(sum, power, 1 / (KA_REAL)factorial);                                                 \
+  }
+
+// x^n / n for odd n. `square` is x^2 for atanh, and its negative for atan.
+#define KA_ODD_SERIES(sum, square, first, last)                                                    \
+  KA_REAL sum = 1 / (KA_REAL)(last);                                                               \
+  _Pragma("unroll") for (int n = (last)-2; n >= (first); n -= 2) {                                 \
+    sum = fma(sum, square, 1 / (KA_REAL)n);                                                        \
+  }
+
+// The rounded product of two pairs. `low` takes what rounding left out.
+KA_OVERLOAD KA_REAL ka_pair_product(KA_REAL a, KA_REAL a_low, KA_REAL b, KA_REAL b_low,
+                                    KA_REAL *low) {
+  const KA_REAL high = a * b;
+  *low = fma(a, b_low, fma(a_low, b, fma(a, b, -high)));
+  return high;
+}
+
+// The rounded sum of two numbers, the first being the larger or zero. `low` gains what is left out.
+KA_OVERLOAD KA_REAL ka_pair_sum(KA_REAL large, KA_REAL small, KA_REAL *low) {
+  const KA_REAL high = large + small;
+  *low += large - high + small;
+  return high;
+}
+
+// Exponentials.
+
+// x * 2^k, in two steps so that k may lie beyond the exponent's range.
+KA_OVERLOAD KA_REAL ka_scale(KA_REAL x, KA_SIGNED k) {
+  return x * KA_TWO_TO(k >> 1) * KA_TWO_TO(k - (k >> 1));
+}
+
+// Gives p and k such that e^(x + low) = (1 + p) * 2^k.
+KA_OVERLOAD KA_REAL ka_exp_parts(KA_REAL x, KA_REAL low, KA_SIGNED *k) {
+  const KA_REAL limit = KA_PICK(110, 760); // past this the result is 0 or infinite
+  const KA_REAL rounder = 3 * KA_TWO_TO(KA_FRACTION_BITS - 1);
+  low = fabs(x) < limit ? low : 0;
+  x = x > limit ? limit : x;
+  x = x < -limit ? -limit : x;
+  const KA_REAL rounded = fma(x, KA_LOG2E, rounder), doublings = rounded - rounder;
+  *k = KA_BITS_OF(rounded) - KA_BITS_OF(rounder);
+  const KA_REAL rest = fma(doublings, -KA_LN2, x), rest_low = fma(doublings, -KA_LN2_LOW, low);
+  const KA_REAL r = rest + rest_low;
+  KA_FACTORIAL_SERIES(tail, r, 2, KA_PICK(7, 13), 1)
+  return rest + fma(r * r, tail, rest_low);
+}
+
+// e^(x + low) * 2^shift.
+KA_OVERLOAD KA_REAL ka_exp_shifted(KA_REAL x, KA_REAL low, int shift) {
+  KA_SIGNED k;
+  const KA_REAL p = ka_exp_parts(x, low, &k);
+  return ka_scale(1 + p, (KA_WORD)k + shift);
+}
+
+// e to the product of x and a pair.
+KA_OVERLOAD KA_REAL ka_exp_product(KA_REAL x, KA_REAL y, KA_REAL y_low) {
+  const KA_REAL high = x * y;
+  return ka_exp_shifted(high, fma(x, y_low, fma(x, y, -high)), 0);
+}
+
+KA_OVERLOAD KA_REAL ka_exp(KA_REAL x) {
+  return ka_exp_shifted(x, 0, 0);
+}
+
+KA_OVERLOAD KA_REAL ka_exp2(KA_REAL x) {
+  return ka_exp_product(x, KA_LN2, KA_LN2_LOW);
+}
+
+KA_OVERLOAD KA_REAL ka_exp10(KA_REAL x) {
+  return ka_exp_product(x, KA_LN10, KA_LN10_LOW);
+}
+
+// Past 40, e^x swamps 1, and so it does e^-x.
+#define KA_SWAMPS 40
+
+KA_OVERLOAD KA_REAL ka_expm1(KA_REAL x) {
+  KA_SIGNED k;
+  const KA_REAL p = ka_exp_parts(x, 0, &k), power = ka_scale((KA_REAL)1, k);
+  return x == 0 ? x : x > KA_SWAMPS ? ka_exp(x) : fma(power, p, power - 1);
+}
+
+KA_OVERLOAD KA_REAL ka_sinh(KA_REAL x) {
+  const KA_REAL a = fabs(x), e = ka_expm1(a);
+  return copysign(a > KA_SWAMPS ? ka_exp_shifted(a, 0, -1) : (e + e / (e + 1)) / 2, x);
+}
+
+KA_OVERLOAD KA_REAL ka_cosh(KA_REAL x) {
+  const KA_REAL half_exp = ka_exp_shifted(fabs(x), 0, -1);
+  return half_exp + KA_HALF_UNIT / 2 / half_exp;
+}
+
+KA_OVERLOAD KA_REAL ka_tanh(KA_REAL x) {
+  const KA_REAL twice = 2 * fabs(x), e = ka_expm1(twice > KA_SWAMPS ? KA_SWAMPS : twice);
+  return copysign(e / (e + 2), x);
+}
+
+// Logarithms.
+
+// Gives f and k such that x = (1 + f) * 2^k, with 1 + f between the roots of 1/2 and 2.
+KA_OVERLOAD KA_REAL ka_log_parts(KA_REAL x, KA_REAL *k) {
+  const bool subnormal = x < KA_TWO_TO(1 - KA_BIAS);
+  const KA_WORD bits = KA_BITS_OF(subnormal ? x * KA_TWO_TO(KA_FRACTION_BITS) : x);
+  const KA_WORD root_of_half = KA_BITS_OF(KA_PICK(M_SQRT1_2_F, M_SQRT1_2));
+  const KA_SIGNED exponent = (KA_SIGNED)(bits - root_of_half) >> KA_FRACTION_BITS;
+  *k = (int)exponent - (subnormal ? KA_FRACTION_BITS : 0);
+  return KA_REAL_OF(bits - ((KA_WORD)exponent << KA_FRACTION_BITS)) - 1;
+}
+
+// `usual` where x is positive and finite, and otherwise what every logarithm of x is.
+KA_OVERLOAD KA_REAL ka_log_or_special(KA_REAL x, KA_REAL usual) {
+  const KA_REAL special = x == 0 ? -INFINITY : x < 0 ? NAN : x;
+  return (x > 0) & (x < INFINITY) ? usual : special;
+}
+
+// log(x) + small, by log(1 + f) = 2 atanh(s) with s = f / (2 + f), and 2 s = f - s f.
+KA_OVERLOAD KA_REAL ka_log_plus(KA_REAL x, KA_REAL small) {
+  KA_REAL k;
+  const KA_REAL f = ka_log_parts(x, &k), s = f / (2 + f), square = s * s;
+  KA_ODD_SERIES(tail, square, 3, KA_PICK(9, 21))
+  const KA_REAL correction = fma(s, fma(2 * square, tail, -f), fma(k, KA_LN2_LOW, small));
+  return ka_log_or_special(x, fma(k, KA_LN2, f + correction));
+}
+
+// log(x) as a pair, for powers, which multiply its error by up to the range of the exponent.
+KA_OVERLOAD KA_REAL ka_log_pair(KA_REAL x, KA_REAL *low) {
+  KA_REAL k, cube_low, term_low, doublings_low;
+  const KA_REAL f = ka_log_parts(x, &k), reciprocal = 1 / (2 + f), s = f * reciprocal;
+  const KA_REAL s_low = fma(-s, f, fma(s, (KA_REAL)-2, f)) * reciprocal, square = s * s;
+  const KA_REAL square_low = fma(2 * s, s_low, fma(s, s, -square));
+  const KA_REAL cube = ka_pair_product(square, square_low, s, s_low, &cube_low);
+  const KA_REAL term = ka_pair_product(cube, cube_low, KA_THIRD, KA_THIRD_LOW, &term_low);
+  KA_ODD_SERIES(tail, square, 5, KA_PICK(13, 25))
+  KA_REAL rest = fma(cube * square, tail, s_low + term_low);
+  const KA_REAL half_log = ka_pair_sum(s, term, &rest);
+
+  const KA_REAL doublings = k * KA_LN2;
+  doublings_low = fma(k, KA_LN2_LOW, fma(k, KA_LN2, -doublings));
+  rest = fma(rest, (KA_REAL)2, doublings_low);
+  const KA_REAL sum = ka_pair_sum(doublings, 2 * half_log, &rest);
+  *low = 0;
+  return ka_log_or_special(x, ka_pair_sum(sum, rest, low));
+}
+
+KA_OVERLOAD KA_REAL ka_log_times(KA_REAL x, KA_REAL factor, KA_REAL factor_low) {
+  KA_REAL low;
+  const KA_REAL high = ka_log_pair(x, &low);
+  return ka_log_or_special(x, fma(high, factor, fma(high, factor_low, low * factor)));
+}
+
+KA_OVERLOAD KA_REAL ka_log(KA_REAL x) {
+  return ka_log_plus(x, 0);
+}
+
+KA_OVERLOAD KA_REAL ka_log2(KA_REAL x) {
+  return ka_log_times(x, KA_LOG2E, KA_LOG2E_LOW);
+}
+
+KA_OVERLOAD KA_REAL ka_log10(KA_REAL x) {
+  return ka_log_times(x, KA_LOG10E, KA_LOG10E_LOW);
+}
+
+KA_OVERLOAD KA_REAL ka_log1p(KA_REAL x) {
+  const KA_REAL sum = 1 + x;
+  return x == 0 ? x : ka_log_plus(sum, (x - (sum - 1)) / sum);
+}
+
+// Past this, x^2 swamps 1, and asinh and acosh are both log(2 x).
+#define KA_SQUARE_SWAMPS KA_TWO_TO(28)
+
+KA_OVERLOAD KA_REAL ka_asinh(KA_REAL x) {
+  const KA_REAL a = fabs(x), above_1 = a + a * a / (1 + sqrt(fma(a, a, (KA_REAL)1)));
+  const bool large = a > KA_SQUARE_SWAMPS;
+  return copysign(ka_log1p(large ? a - 1 : above_1) + (large ? KA_LN2 : 0), x);
+}
+
+KA_OVERLOAD KA_REAL ka_acosh(KA_REAL x) {
+  const KA_REAL t = x - 1, above_1 = t + sqrt(fma(t, t, 2 * t));
+  const bool large = x > KA_SQUARE_SWAMPS;
+  return x < 1 ? NAN : ka_log1p(large ? t : above_1) + (large ? KA_LN2 : 0);
+}
+
+KA_OVERLOAD KA_REAL ka_atanh(KA_REAL x) {
+  const KA_REAL a = fabs(x);
+  return a > 1 ? NAN : copysign(ka_log1p(2 * a / (1 - a)) / 2, x);
+}
+
+// Powers and roots.
+
+KA_OVERLOAD KA_REAL ka_pow(KA_REAL x, KA_REAL y) {
+  KA_REAL low;
+  const KA_REAL a = fabs(x), high = ka_log_pair(a, &low), size = ka_exp_product(y, high, low);
+  const bool whole = trunc(y) == y, odd = whole & (trunc(y / 2) != y / 2);
+  const bool undefined = (x < 0) & (a < INFINITY) & !whole;
+  const bool one = (y == 0) | (x == 1) | ((a == 1) & (fabs(y) == INFINITY));
+  const KA_REAL magnitude = one ? 1 : undefined ? NAN : size;
+  // A constant exponent of 2 lets the compiler drop everything above.
+  return y == 2 ? x * x : odd ? copysign(magnitude, x) : magnitude;
+}
+
+KA_OVERLOAD KA_REAL ka_cbrt(KA_REAL x) {
+  KA_REAL log_low, low;
+  const KA_REAL log_high = ka_log_pair(fabs(x), &log_low);
+  const KA_REAL high = ka_pair_product(log_high, log_low, KA_THIRD, KA_THIRD_LOW, &low);
+  return copysign(ka_exp_shifted(high, low, 0), x);
+}
+
+KA_OVERLOAD KA_REAL ka_hypot(KA_REAL x, KA_REAL y) {
+  // The squares are scaled into range when they would overflow or lose digits.
+  const int reach = KA_BIAS * 2 / 5;
+  const KA_REAL size = fabs(x) + fabs(y), up = KA_TWO_TO(2 * reach), down = KA_TWO_TO(-2 * reach);
+  const bool large = size > KA_TWO_TO(reach), small = size < KA_TWO_TO(-reach);
+  const KA_REAL scale = large ? down : small ? up : 1, a = x * scale, b = y * scale;
+  const KA_REAL length = sqrt(fma(a, a, b * b)) * (large ? up : small ? down : 1);
+  return (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : length;
+}
+
+// Circular functions.
+
+// Puts in window[0..2] the binary digits of 1 / (2 pi) that follow the first `skipped`, counting
+// one word of zeros before the point. Each bit of the word number moves the digits along or not.
+KA_OVERLOAD void ka_turn_digits(KA_WORD skipped, KA_WORD *window) {
+#if KA_REAL_BITS == 32
+  uint digits[11] = {0, 0x28be60db, 0x9391054a, 0x7f09d5f4, 0x7d4d3770, 0x36d8a566, 0x4f10e410,
+                     0x7f9458ea};
+#else
+  ulong digits[35] = {0,                  0x28be60db9391054a, 0x7f09d5f47d4d3770, 0x36d8a5664f10e410,
+                      0x7f9458eaf7aef158, 0x6dc91b8e909374b8, 0x01924bba82746487, 0x3f877ac72c4a69cf,
+                      0xba208d7d4baed121, 0x3a671c09ad17df90, 0x4e64758e60d4ce7d, 0x272117e2ef7e4a0e,
+                      0xc7fe25fff7816603, 0xfbcbc462d6829b47, 0xdb4d9fb3c9f2c26d, 0xd3d18fd9a797fa8b,
+                      0x5d49eeb1faf97c5e, 0xcf41ce7de294a4ba, 0x9afed7ec47e35742, 0x1580cc11bf1edaea};
+#endif
+#define KA_MOVE_DIGITS(words)                                                                      \
+  _Pragma("unroll") for (int i = 0; i < (words) + 3; i++) {                                        \
+    const KA_WORD stays = digits[i], moves = digits[i + (words)];                                  \
+    digits[i] = skipped & (words) * KA_REAL_BITS ? moves : stays;                                  \
+  }
+#if KA_REAL_BITS == 64
+  KA_MOVE_DIGITS(16)
+  KA_MOVE_DIGITS(8)
+#endif
+  KA_MOVE_DIGITS(4)
+  KA_MOVE_DIGITS(2)
+  KA_MOVE_DIGITS(1)
+  const KA_WORD shift = skipped % KA_REAL_BITS;
+#pragma unroll
+  for (int i = 0; i < 3; i++)
+    window[i] = digits[i] << shift | digits[i + 1] >> 1 >> (KA_REAL_BITS - 1 - shift);
+}
+
+// Gives r and q such that a = r + q pi / 2, less whole turns, with |r| at most pi / 4. `a` is not
+// negative. It is turned into a two-word fraction of a turn by integer arithmetic, which is exact
+// at any size: the digits of 1 / (2 pi) that would only add whole turns are skipped.
+KA_OVERLOAD KA_REAL ka_quarter_turns(KA_REAL a, KA_WORD *q) {
+  const KA_WORD unit = (KA_WORD)1 << KA_FRACTION_BITS, bits = KA_BITS_OF(a);
+  const KA_WORD mantissa = bits % unit + unit;
+  KA_WORD w[3];
+  ka_turn_digits(bits / unit - (KA_BIAS + KA_FRACTION_BITS - KA_REAL_BITS), w);
+  const KA_WORD carried = ka_high_product(mantissa, w[2]), low = mantissa * w[1] + carried;
+  const KA_WORD high = mantissa * w[0] + ka_high_product(mantissa, w[1]) + (low < carried);
+
+  const KA_WORD quarter = (KA_WORD)1 << (KA_REAL_BITS - 2), turns = high + ((KA_SIGNED)low < 0);
+  const KA_WORD quarters = (turns + quarter / 2) / quarter;
+  const KA_SIGNED left = turns - quarters * quarter;
+  const KA_REAL step = KA_TWO_TO(-KA_REAL_BITS), lead = left;
+  const KA_REAL rest = fma((KA_REAL)(KA_SIGNED)low, step, (KA_REAL)(left - (KA_SIGNED)lead));
+  const KA_REAL angle = 2 * KA_PI * step;
+  const KA_REAL r = fma(lead, angle, fma(lead, 2 * KA_PI_LOW * step, rest * angle));
+
+  const bool reduced = a > KA_PI / 4;
+  *q = reduced ? quarters : 0;
+  return a == INFINITY ? NAN : reduced ? r : a;
+}
+
+// The sine of r + q pi / 2, for |r| at most pi / 4.
+KA_OVERLOAD KA_REAL ka_sin_quarters(KA_REAL r, KA_WORD q) {
+  const KA_REAL square = r * r;
+  KA_REAL sine, cosine;
+  {
+    KA_FACTORIAL_SERIES(tail, -square, 3, KA_PICK(9, 17), 2)
+    sine = fma(-square * r, tail, r);
+  }
+  {
+    KA_FACTORIAL_SERIES(tail, -square, 2, KA_PICK(10, 16), 2)
+    cosine = fma(-square, tail, (KA_REAL)1);
+  }
+  return KA_REAL_OF(KA_BITS_OF(q & 1 ? cosine : sine) ^ q >> 1 << (KA_REAL_BITS - 1));
+}
+
+// An odd function of x, given its value at |x|.
+KA_OVERLOAD KA_REAL ka_odd(KA_REAL x, KA_REAL value) {
+  return KA_REAL_OF(KA_BITS_OF(value) ^ KA_BITS_OF(x) ^ KA_BITS_OF(fabs(x)));
+}
+
+KA_OVERLOAD KA_REAL ka_sin(KA_REAL x) {
+  KA_WORD q;
+  const KA_REAL r = ka_quarter_turns(fabs(x), &q);
+  return ka_odd(x, ka_sin_quarters(r, q));
+}
+
+KA_OVERLOAD KA_REAL ka_cos(KA_REAL x) {
+  KA_WORD q;
+  const KA_REAL r = ka_quarter_turns(fabs(x), &q);
+  return ka_sin_quarters(r, q + 1);
+}
+
+KA_OVERLOAD KA_REAL ka_tan(KA_REAL x) {
+  return ka_sin(x) / ka_cos(x);
+}
+
+// The angle is a number of eighth turns, plus or minus the arctangent of at most tan(pi / 8).
+KA_OVERLOAD KA_REAL ka_atan2(KA_REAL y, KA_REAL x) {
+  const bool steep = fabs(y) > fabs(x), behind = (KA_SIGNED)KA_BITS_OF(x) < 0;
+  const KA_REAL near = steep ? fabs(x) : fabs(y), far = steep ? fabs(y) : fabs(x);
+  const bool diagonal = (near > far * (KA_REAL)0.41421356f) | (near == INFINITY);
+  const KA_REAL scale = far > 1 ? KA_HALF_UNIT : 1; // keeps the sum finite
+  const KA_REAL ratio = (diagonal ? (near - far) * scale : near) /
+                        (diagonal ? fma(near, scale, far * scale) : far);
+  const KA_REAL t = near == far ? 0 : ratio, square = t * t;
+  KA_ODD_SERIES(tail, -square, 3, KA_PICK(17, 39))
+  const KA_REAL small = fma(-square * t, tail, t), offset = steep != behind ? -small : small;
+
+  KA_REAL eighths = diagonal ? 1 : steep ? 2 : 0;
+  eighths = behind ? 4 - eighths : eighths;
+  return copysign(fma(eighths, KA_PI / 4, fma(eighths, KA_PI_LOW / 4, offset)), y);
+}
+
+KA_OVERLOAD KA_REAL ka_atan(KA_REAL x) {
+  return ka_atan2(x, (KA_REAL)1);
+}
+
+KA_OVERLOAD KA_REAL ka_asin(KA_REAL x) {
+  return ka_atan2(x, sqrt(fma(-x, x, (KA_REAL)1)));
+}
+
+KA_OVERLOAD KA_REAL ka_acos(KA_REAL x) {
+  return ka_atan2(sqrt(fma(-x, x, (KA_REAL)1)), x);
+}
+
+#undef KA_REAL_BITS
+#undef KA_REAL
+#undef KA_WORD
+#undef KA_SIGNED
+#undef KA_BITS_OF
+#undef KA_REAL_OF
+#undef KA_PICK
