@@ -1,6 +1,6 @@
 # Running the benchmarks, after installing the peers or building the revision that they ask for.
 
-# Builds a git revision in a folder of its own, kept for the next time, and prints its executable.
+# Builds a git revision in a folder of its own, kept for the next time, and prints that folder.
 build_revision() {
   local commit tree
   commit=$(git -C "$root" rev-parse --verify --quiet "$1^{commit}") ||
@@ -12,7 +12,7 @@ build_revision() {
     mv "$tree.partial" "$tree"
   fi
   build_tree "$tree" "$tree/build"
-  echo "$tree/build/kalua"
+  echo "$tree"
 }
 
 bench_command() {
@@ -23,7 +23,7 @@ bench_command() {
     case $1 in
       --compare)
         baseline=$(set -e && build_revision "${2:?--compare needs a git revision}")
-        arguments+=(--compare "$baseline" --label "$2")
+        arguments+=(--compare "$baseline/bench/main.lua" --with "$baseline/build/kalua" --label "$2")
         shift
         ;;
       --peers)

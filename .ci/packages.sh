@@ -9,7 +9,7 @@ declare -A debian_packages=(
           libclblast-dev libopenmpi-dev openmpi-bin python3-numpy"
   [drivers]="oclgrind"
   [lint]="git clang-format clang-tidy lua-check shellcheck shfmt libopenmpi-dev"
-  [bench]="git lua-dkjson libclblast-dev"
+  [bench]="git libclblast-dev"
   [coverage]="gcovr"
 )
 
