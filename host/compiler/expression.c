@@ -1,0 +1,244 @@
+// Expressions: how each array is accessed, and where collectives are called.
+#include "compiler/walker.h"
+
+#define ASSIGNMENTS "= += -= *= /= %= &= |= ^= <<= >>= ++ --"
+
+// What an expression does with the lvalue that stands between two positions.
+typedef struct {
+  bool written, addressed;
+  int end; // after any members and closing parentheses
+} usage;
+
+static bool ends_operand(const ka_unit *unit, int at) {
+  const ka_token *token = ka_token_at(unit, at);
+  if (token->kind != KA_TOKEN_SYMBOL) return !ka_is_among(token, "return else do");
+  if (!ka_is(token, ")")) return ka_is_among(token, "] ++ --");
+  const ka_symbol *last = ka_token_at(unit, at - 1)->word->symbol;
+  return !ka_reads(unit, at - 1, "*") && !(last && last->is_type); // else it ends a cast
+}
+
+static usage usage_of(const ka_unit *unit, int first, int end) {
+  for (;;) {
+    if (ka_reads(unit, end, ". ->")) {
+      end += 2;
+    } else if (ka_reads(unit, end, "[")) {
+      end = ka_after(unit, end);
+    } else if (ka_reads(unit, end, ")") && unit->notes[end].match == first - 1 &&
+               (ka_token_at(unit, first - 2)->kind != KA_TOKEN_NAME || !ends_operand(unit, first - 2))) {
+      first--;
+      end++;
+    } else {
+      break;
+    }
+  }
+  bool addressed = ka_reads(unit, first - 1, "&") && !ends_operand(unit, first - 2);
+  bool assigned = ka_reads(unit, end, ASSIGNMENTS) || ka_reads(unit, first - 1, "++ --");
+  return (usage){assigned || addressed, addressed, end};
+}
+
+static ka_parameter *parameter_of(ka_unit *unit, const ka_symbol *symbol) {
+  return symbol->parameter >= 0 ? &unit->parameters[symbol->parameter] : NULL;
+}
+
+static void derive(ka_unit *unit, ka_symbol *array, int at) {
+  if (!array->derived.file) array->derived = unit->tokens.at[at].place;
+  ka_parameter *parameter = parameter_of(unit, array);
+  if (parameter) parameter->written = parameter->flat = true;
+}
+
+bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias) {
+  while (at < end && ka_reads(unit, at, "(") && ka_after(unit, at) == end) at++, end--;
+  const ka_symbol *symbol = ka_token_at(unit, at)->word->symbol;
+  *alias = end - at == 1 && symbol && symbol->is_index ? symbol : NULL;
+  return *alias || (end - at == 3 && ka_reads(unit, at, "ka_index") && ka_builtin_at(unit, at));
+}
+
+static void add_site(ka_unit *unit, ka_site site) {
+  if (unit->site_count > KA_MAX_SITES)
+    ka_refuse(unit, site.token, "the kernel has more than the limit of %d checked accesses", KA_MAX_SITES);
+  if (!unit->notes[site.token].site) unit->notes[site.token].site = unit->site_count;
+  if (site.array) site.array->accessed = true;
+  KA_APPEND(&unit->job, unit->sites, unit->site_count, site);
+}
+
+// Notes an access that ends before `end`, and returns whether it can be checked: an address
+// cannot, unless it goes straight to an atomic.
+static bool note_access(ka_walker *w, ka_role role, ka_symbol *array, int at, int end) {
+  ka_unit *unit = w->unit;
+  usage use = usage_of(unit, at, end);
+  ka_parameter *parameter = parameter_of(unit, array);
+  if (parameter) parameter->written |= use.written;
+  unit->notes[at].role = role;
+  unit->notes[at].symbol = array;
+  while (use.end < w->atomic_target && ka_reads(unit, use.end, ")")) use.end++;
+  if (!use.addressed || use.end == w->atomic_target) return true;
+  derive(unit, array, at);
+  return false;
+}
+
+// An array's name. Returns the position after its subscripts.
+static int walk_array(ka_walker *w, ka_symbol *array, int at) {
+  ka_unit *unit = w->unit;
+  int rank = array->rank ? array->rank : 1, end = at + 1, given = 0;
+  for (; given < rank && ka_reads(unit, end, "["); given++) end = ka_after(unit, end);
+  if (given < rank) {
+    bool dereferenced = ka_reads(unit, at - 1, "*") || ka_reads(unit, at + 1, "-> [");
+    array->modified |= dereferenced ? ka_reads(unit, at + 1, "++ --") : usage_of(unit, at, end).written;
+    derive(unit, array, at);
+  } else if (note_access(w, KA_ROLE_SUBSCRIPT, array, at, end)) {
+    for (int axis = 0, open = at + 1; axis < rank; axis++, open = ka_after(unit, open)) {
+      ka_site site = {KA_ROLE_SUBSCRIPT, at, array, .axis = axis};
+      site.is_index = ka_is_index(unit, open + 1, unit->notes[open].match, &site.alias);
+      add_site(unit, site);
+    }
+  }
+  if (parameter_of(unit, array)) parameter_of(unit, array)->flat = true;
+  for (int open = at + 1; open < end; open = ka_after(unit, open))
+    ka_walk_expression(w, open + 1, unit->notes[open].match);
+  return end;
+}
+
+// The array that ka_len, ka_dim or ka_at is given.
+static ka_symbol *array_argument(ka_unit *unit, int call, bool takes_local) {
+  int at = call + 2, end = ka_find(unit, at, unit->notes[call + 1].match, ",");
+  while (at < end && ka_reads(unit, at, "(") && ka_after(unit, at) == end) at++, end--;
+  ka_symbol *array = end - at == 1 ? unit->tokens.at[at].word->symbol : NULL;
+  if (array && array->guarded && array->type.base != KA_BASE_VOID &&
+      (takes_local || array->type.space != KA_SPACE_LOCAL))
+    return array;
+  ka_refuse(unit, call, "%s takes the name of one of the kernel's own array parameters; a helper "
+            "function must be passed what it needs", unit->tokens.at[call].word->text);
+}
+
+static void note_at(ka_walker *w, ka_symbol *array, int at, int count) {
+  ka_unit *unit = w->unit;
+  ka_parameter *parameter = parameter_of(unit, array);
+  if (count == 0 || count > KA_MAX_DIMS || (parameter->rank && parameter->rank != count))
+    ka_refuse(unit, at, "ka_at needs one index for each dimension of '%s', every time", parameter->name);
+  parameter->rank = count;
+  if (!note_access(w, KA_ROLE_AT, array, at, ka_after(unit, at + 1))) return;
+  for (int axis = 0; axis < count; axis++) add_site(unit, (ka_site){KA_ROLE_AT, at, array, .axis = axis});
+}
+
+// ka_len, ka_dim or ka_at. Returns the position after the call.
+static int walk_array_call(ka_walker *w, int at) {
+  ka_unit *unit = w->unit;
+  bool is_len = ka_reads(unit, at, "ka_len");
+  ka_symbol *array = array_argument(unit, at, is_len);
+  int close = unit->notes[at + 1].match, rest = ka_find(unit, at + 2, close, ","), count = 0;
+  for (int comma = rest; comma < close; comma = ka_find(unit, comma + 1, close, ",")) count++;
+  ka_parameter *parameter = parameter_of(unit, array);
+  if (parameter) *(is_len ? &parameter->measured : &parameter->shaped) = true;
+  if (ka_reads(unit, at, "ka_at")) {
+    note_at(w, array, at, count);
+  } else {
+    if (count != !is_len) ka_refuse(unit, at, "expected ka_len(array) or ka_dim(array, d)");
+    unit->notes[at].role = is_len ? KA_ROLE_LEN : KA_ROLE_DIM;
+    unit->notes[at].symbol = array;
+  }
+  ka_walk_expression(w, rest + 1, close);
+  return close + 1;
+}
+
+static void keep_first(ka_place *first, ka_place place) {
+  if (!first->file) *first = place;
+}
+
+static void note_collective(ka_walker *w, int at, unsigned uses) {
+  ka_unit *unit = w->unit;
+  w->collectives++;
+  if (!w->definition->function->reached) return;
+  if (w->returned) ka_refuse_early_return(w);
+  ka_place place = unit->tokens.at[at].place;
+  unsigned branches = w->guard.branches | w->broken | w->left, all = branches | w->guard.loops;
+  if (all & KA_VARIES_BY_ACTIVITY || (uses & KA_USES_BARRIER && branches & KA_VARIES_BY_LANE))
+    ka_refuse(unit, at,
+              "every item of the group must reach %s, but here it depends on %s; put the condition "
+              "around the accesses instead",
+              unit->tokens.at[at].word->text,
+              all & KA_VARIES_BY_ACTIVITY ? "ka_active()" : "the item's place in its group");
+  keep_first(&unit->collective, place);
+  if (!(uses & KA_USES_SHUFFLE)) return;
+  if (branches & KA_VARIES_BY_LANE) keep_first(&unit->lane_shuffle, place);
+  if (all & ~KA_VARIES_IF_PARTIAL) keep_first(&unit->varying_shuffle, place);
+  if (all) keep_first(&unit->partial_shuffle, place);
+}
+
+// Returns how the result varies.
+static unsigned walk_call(ka_walker *w, int at) {
+  ka_unit *unit = w->unit;
+  const ka_builtin *builtin = ka_builtin_at(unit, at);
+  const ka_function *function = ka_function_at(unit, at);
+  unsigned uses = builtin ? builtin->uses : function ? function->uses : 0;
+  int close = unit->notes[at + 1].match, outer_target = w->atomic_target;
+  if (builtin && uses & KA_USES_ATOMIC) w->atomic_target = ka_find(unit, at + 2, close, ",");
+  if (builtin && ka_reads(unit, at, "ka_assert ka_report_index")) {
+    unit->notes[at].role = ka_reads(unit, at, "ka_assert") ? KA_ROLE_ASSERT : KA_ROLE_REPORT;
+    add_site(unit, (ka_site){unit->notes[at].role, .token = at});
+  }
+  unsigned varies = ka_walk_expression(w, at + 2, close);
+  w->atomic_target = outer_target;
+  if (uses & KA_USES_COLLECTIVE) note_collective(w, at, uses);
+  if (function || uses & KA_USES_COLLECTIVE) varies = 0;
+  return builtin ? varies | builtin->varies : varies;
+}
+
+// A name and whatever belongs to it. Returns the position after that.
+static int walk_name(ka_walker *w, int at, unsigned *varies) {
+  ka_unit *unit = w->unit;
+  ka_symbol *symbol = unit->tokens.at[at].word->symbol;
+  bool called = ka_reads(unit, at + 1, "(");
+  if (ka_reads(unit, at - 1, ". ->")) return at + 1;
+  if (ka_reads(unit, at, "sizeof vec_step __typeof__ __typeof __attribute__"))
+    return ka_after(unit, at + 1);
+  if (called && ka_reads(unit, at, "ka_len ka_dim ka_at")) return walk_array_call(w, at);
+  if (called) {
+    *varies |= walk_call(w, at);
+    return ka_after(unit, at + 1);
+  }
+  if (!symbol) return at + 1;
+  if (symbol->guarded) return walk_array(w, symbol, at);
+  symbol->modified |= symbol->is_index && usage_of(unit, at, at + 1).written;
+  *varies |= symbol->varies;
+  return at + 1;
+}
+
+// Whether dividing by what starts at `at` surely cannot trap.
+static bool is_safe_divisor(const ka_unit *unit, int at) {
+  while (ka_reads(unit, at, "(") && ka_token_at(unit, at + 1)->kind != KA_TOKEN_NUMBER) at++;
+  if (ka_reads(unit, at, "(")) return strpbrk(ka_token_at(unit, at + 1)->word->text, ".") != NULL;
+  const ka_token *token = ka_token_at(unit, at);
+  const ka_symbol *symbol = token->word->symbol;
+  if (symbol) return symbol->type.base == KA_BASE_DTYPE && ka_dtype_is_float(symbol->type.dtype) && ka_reads(unit, at - 1, "/ /=");
+  return token->kind == KA_TOKEN_NUMBER || ka_is_among(token, "float double sqrt exp hypot");
+}
+
+unsigned ka_walk_expression(ka_walker *w, int at, int end) {
+  ka_unit *unit = w->unit;
+  const ka_guard outer = w->guard;
+  unsigned varies = 0, operand = 0; // of the whole, and of the part since the last comma or `=`
+  while (at < end) {
+    const ka_token *token = &unit->tokens.at[at];
+    if (token->kind == KA_TOKEN_NAME) {
+      at = walk_name(w, at, &operand);
+      continue;
+    }
+    if (ka_is(token, "(") && ka_reads(unit, at + 1, "{")) {
+      ka_walk_statement(w, at + 1, unit->notes[at].match);
+    } else if (ka_is_among(token, "( [ {")) {
+      unsigned inner = ka_walk_expression(w, at + 1, unit->notes[at].match);
+      if (!ka_is(token, "[")) operand |= inner;
+    } else if (ka_is_among(token, "? && ||")) {
+      w->guard.branches |= operand;
+    } else if (ka_is_among(token, ", = += -= *= |= &= ^=")) {
+      if (ka_is(token, ",")) w->guard = outer;
+      varies |= operand;
+      operand = 0;
+    } else if (ka_is_among(token, "/ % /= %=") && !is_safe_divisor(unit, at + 1)) {
+      unit->uses |= KA_USES_DIVISION;
+    }
+    at = ka_after(unit, at);
+  }
+  w->guard = outer;
+  return varies | operand;
+}

@@ -1,0 +1,139 @@
+// Everything that comes before the user's text.
+#include "compiler/writer.h"
+#include "support/embedded.h"
+
+#include <stdio.h>
+
+bool ka_renames_half(const ka_writer *w) {
+  return w->computes_half && !(w->unit->uses & KA_USES_HALF_IO);
+}
+
+bool ka_routes_maths(const ka_writer *w) {
+  return w->variant->layout == KA_LAYOUT_SWEPT && !w->unit->source->embedded;
+}
+
+static void write_constants(ka_writer *w) {
+  const ka_variant *variant = w->variant;
+  const ka_target *target = w->unit->target;
+  const struct {
+    const char *name;
+    int value;
+  } constants[] = {
+      {"NDIMS", variant->ndims},
+      {"GROUP_SIZE", ka_variant_group_size(variant)},
+      {"SUBGROUP_SIZE", variant->subgroup ? variant->subgroup : 1},
+      {"SWEPT", variant->layout == KA_LAYOUT_SWEPT},
+      {"DIRECT", variant->layout == KA_LAYOUT_DIRECT},
+      {"RUNS_INACTIVE", (w->unit->uses & KA_USES_ACTIVE) != 0},
+      {"SINKS", ka_uses_sinks(w->unit)},
+      {"SINK_OFFSET", KA_SINK_OFFSET},
+      {"SINK_BYTES", KA_SINK_BYTES},
+      {"SHUFFLE_EMULATED", variant->shuffle == KA_SHUFFLE_EMULATED},
+      {"SHUFFLE_PTX", variant->shuffle == KA_SHUFFLE_PTX},
+      {"SHUFFLE_EXTENSION", variant->shuffle == KA_SHUFFLE_EXTENSION},
+      {"GPU", target->gpu_shape},
+      {"PTX", target->shuffle == KA_SHUFFLE_PTX},
+      {"FP64", target->fp64},
+      {"VECTOR_BYTES", target->vector_bytes},
+      {"HALF", w->computes_half},
+  };
+  for (size_t i = 0; i < sizeof constants / sizeof *constants; i++)
+    KA_WRITE(w, "#define KA_%s %d\n", constants[i].name, constants[i].value);
+  KA_WRITE(w, "#define ka_group_size(d) ((ka_int)(");
+  for (int d = 0; d < variant->ndims; d++) KA_WRITE(w, "(d) == %d ? %d : ", d, variant->group[d]);
+  KA_WRITE(w, "1))\n");
+}
+
+static void write_basic_types(ka_writer *w) {
+  const ka_target *target = w->unit->target;
+  const char *index = w->variant->index32 ? "int" : "long";
+  if (target->fp64) KA_WRITE(w, "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n");
+  if (target->half == KA_HALF_NATIVE || target->half == KA_HALF_BASIC)
+    KA_WRITE(w, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\ntypedef half ka_half;\n");
+  if (target->half == KA_HALF_FLOAT16) KA_WRITE(w, "typedef _Float16 ka_half;\n");
+  KA_WRITE(w, "typedef %s ka_int;\ntypedef u%s ka_uint;\n", index, index);
+}
+
+static void write_prelude(ka_writer *w, unsigned uses) {
+  const struct {
+    const char *name;
+    bool needed;
+  } parts[] = {
+      {"base", true},
+      {"index", true},
+      {"sweep", w->variant->layout == KA_LAYOUT_SWEPT},
+      {"array", w->plan->reports},
+      {"subgroup", uses & (KA_USES_SUBGROUP | KA_USES_SLOTS)},
+      {"group", uses & KA_USES_SLOTS},
+      {"atomic", uses & KA_USES_ATOMIC},
+      {"math", uses & (KA_USES_RANDOM | KA_USES_OWN_MATHS) || (uses & KA_USES_ROUTED_MATHS && ka_routes_maths(w))},
+      {"random", uses & KA_USES_RANDOM},
+  };
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+    char path[64];
+    snprintf(path, sizeof path, "kernels/prelude/%s.cl", parts[i].name);
+    if (parts[i].needed) KA_WRITE(w, "\n%s", ka_embedded_find(path)->data);
+  }
+}
+
+static bool is_listed(const ka_writer *w, const ka_dtype *dtype) {
+  for (const ka_dtype *const *listed = w->unit->source->types; *listed; listed++)
+    if (*listed == dtype) return true;
+  return false;
+}
+
+// A struct that arrives unannounced must not take a name that the source may be using.
+void ka_write_type(ka_writer *w, const ka_dtype *dtype) {
+  if (dtype->id == KA_F16 && ka_renames_half(w)) KA_WRITE(w, "ka_half");
+  else if (dtype->id == KA_STRUCT && !is_listed(w, dtype)) KA_WRITE(w, "ka_struct_%s", dtype->name);
+  else KA_WRITE(w, "%s", dtype->c_name);
+}
+
+static void declare_struct(ka_writer *w, const ka_dtype *dtype, ka_text *declared) {
+  if (dtype->id != KA_STRUCT) return;
+  for (size_t at = 0; at < declared->length; at += sizeof(const void *))
+    if (memcmp(declared->data + at, (const void *)&dtype, sizeof(const void *)) == 0) return;
+  ka_text_add(declared, (const void *)&dtype, sizeof(const void *));
+  for (int i = 0; i < dtype->field_count; i++) declare_struct(w, dtype->fields[i].dtype, declared);
+  KA_WRITE(w, "typedef struct ");
+  ka_write_type(w, dtype);
+  KA_WRITE(w, " {\n");
+  for (const ka_field *field = dtype->fields; field < dtype->fields + dtype->field_count; field++) {
+    KA_WRITE(w, "  ");
+    if (field->dtype->id != KA_F16) ka_write_type(w, field->dtype);
+    else KA_WRITE(w, "%s", w->unit->target->half == KA_HALF_NONE ? "ushort" : "ka_half");
+    KA_WRITE(w, " %s;\n", field->name);
+  }
+  KA_WRITE(w, "} ");
+  ka_write_type(w, dtype);
+  KA_WRITE(w, ";\n");
+}
+
+static void write_user_types(ka_writer *w) {
+  const ka_unit *unit = w->unit;
+  ka_text declared = {0};
+  unsigned letters = 0;
+  KA_WRITE(w, "\n");
+  for (const ka_dtype *const *dtype = unit->source->types; *dtype; dtype++) declare_struct(w, *dtype, &declared);
+  for (int i = 0; i < unit->parameter_count; i++) {
+    const ka_ctype *type = &unit->parameters[i].type;
+    if (type->base != KA_BASE_GENERIC || letters & 1U << (type->letter - 'A')) continue;
+    letters |= 1U << (type->letter - 'A');
+    declare_struct(w, w->variant->bindings[i].dtype, &declared);
+    KA_WRITE(w, "typedef ");
+    ka_write_type(w, w->variant->bindings[i].dtype);
+    KA_WRITE(w, " %c;\n", type->letter);
+  }
+  w->out->text.failed |= declared.failed;
+  ka_text_free(&declared);
+}
+
+void ka_write_preamble(ka_writer *w) {
+  unsigned uses = 0;
+  for (int i = 0; i < w->unit->definition_count; i++)
+    if (ka_unit_keeps(w->unit, w->unit->definitions[i])) uses |= w->unit->definitions[i]->function->uses;
+  write_constants(w);
+  write_basic_types(w);
+  write_prelude(w, uses);
+  write_user_types(w);
+}

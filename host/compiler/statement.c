@@ -1,0 +1,244 @@
+// Statements: scopes, declarations, and which conditions and jumps stand around a barrier.
+#include "compiler/walker.h"
+
+static bool in_kernel(const ka_walker *w) {
+  return w->definition == w->unit->kernel;
+}
+
+void ka_refuse_early_return(ka_walker *w) {
+  ka_refuse(w->unit, w->returned,
+            "kernel '%s' may not return before a barrier or a collective, which every item of the "
+            "group must reach; guard the accesses with `if (ka_active())` instead",
+            w->unit->name);
+}
+
+static void guard_array(ka_unit *unit, ka_symbol *symbol) {
+  symbol->guarded = true;
+  unit->guarded = ka_job_grow(&unit->job, unit->guarded, unit->guarded_count, sizeof(ka_symbol *));
+  unit->guarded[unit->guarded_count++] = symbol;
+}
+
+static bool holds_any_index(const ka_ctype *type) {
+  if (type->pointers || type->width != 1) return false;
+  if (type->base != KA_BASE_DTYPE) return type->base == KA_BASE_INDEX;
+  return type->dtype->size >= 4 && type->dtype->id <= KA_U64;
+}
+
+static void note_variable(ka_walker *w, ka_symbol *symbol) {
+  if (symbol->is_type || symbol->type.pointers || !in_kernel(w)) return;
+  // Only a kernel proper may declare these, so its body cannot become a swept function.
+  if (symbol->type.space != KA_SPACE_PRIVATE) w->unit->uses |= KA_USES_GROUP | KA_USES_DIMS;
+  if (symbol->type.space == KA_SPACE_LOCAL && symbol->rank) guard_array(w->unit, symbol);
+}
+
+// Returns how many names it declares.
+static int walk_declaration(ka_walker *w, int at, int end) {
+  ka_unit *unit = w->unit;
+  ka_symbol shared;
+  int count = 0;
+  for (at = ka_read_specifiers(unit, at, end, &shared); at < end; at++) {
+    ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
+    int first = at + 1;
+    at = ka_find(unit, at, end, ",");
+    unsigned varies = ka_walk_expression(w, first, at);
+    if (!symbol) continue;
+    count++;
+    const ka_symbol *alias = NULL;
+    symbol->varies = varies;
+    symbol->is_index = holds_any_index(&symbol->type) && ka_is_index(unit, first, at, &alias) && !alias;
+    note_variable(w, symbol);
+  }
+  return count;
+}
+
+// A declaration or an expression, without its `;`.
+static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
+  ka_unit *unit = w->unit;
+  if (at < end && ka_starts_declaration(unit, at)) {
+    int count = walk_declaration(w, at, end);
+    if (stands_alone && ka_reads(unit, end, ";")) {
+      unit->notes[end].role = KA_ROLE_DECLARED;
+      unit->notes[end].symbol = unit->symbols;
+      unit->notes[end].count = count;
+    }
+    return;
+  }
+  ka_symbol *target = at < end ? unit->tokens.at[at].word->symbol : NULL;
+  bool assigns = target && ka_reads(unit, at + 1, "= += -= *= |= &= ^=");
+  int collectives = w->collectives;
+  unsigned old = assigns ? target->varies : 0;
+  if (assigns && ka_reads(unit, at + 1, "=")) target->modified = true;
+  unsigned varies = ka_walk_expression(w, assigns && ka_reads(unit, at + 1, "=") ? at + 2 : at, end);
+  // A collective may well leave every lane with one value, so the old differences are forgotten.
+  if (assigns) target->varies = w->collectives > collectives ? varies & ~old : varies;
+}
+
+static int walk_block(ka_walker *w, int open) {
+  const ka_symbol *outer = w->unit->symbols;
+  int close = w->unit->notes[open].match;
+  for (int at = open + 1; at < close;) at = ka_walk_statement(w, at, close);
+  ka_leave_scope(w->unit, outer);
+  return close + 1;
+}
+
+// Walks the condition in parentheses at `open`, and returns how it varies.
+static unsigned walk_condition(ka_walker *w, int open) {
+  if (!ka_reads(w->unit, open, "(")) ka_refuse(w->unit, open - 1, "expected '(' after this keyword");
+  return ka_walk_expression(w, open + 1, w->unit->notes[open].match);
+}
+
+static int walk_branch(ka_walker *w, int at, int end) {
+  int collectives = w->collectives, jumps = w->jumps;
+  int after = ka_walk_statement(w, at, end);
+  if (w->collectives > collectives && w->jumps == jumps) {
+    w->unit->notes[at].seals_open++;
+    w->unit->notes[after - 1].seals_close++;
+  }
+  return after;
+}
+
+// A chain of `else if` is a loop here, so that its length is no nesting.
+static int walk_if(ka_walker *w, int at, int end) {
+  ka_guard outer = w->guard;
+  for (;;) {
+    w->guard.branches |= walk_condition(w, at + 1);
+    at = walk_branch(w, ka_after(w->unit, at + 1), end);
+    if (at >= end || !ka_reads(w->unit, at, "else")) break;
+    if (ka_reads(w->unit, ++at, "if")) continue;
+    at = walk_branch(w, at, end);
+    break;
+  }
+  w->guard = outer;
+  return at;
+}
+
+static int walk_for_head(ka_walker *w, int open) {
+  ka_unit *unit = w->unit;
+  if (!ka_reads(unit, open, "(")) ka_refuse(unit, open - 1, "expected '(' after 'for'");
+  int close = unit->notes[open].match, first = ka_find(unit, open + 1, close, ";");
+  int second = ka_find(unit, first + 1, close, ";");
+  walk_simple(w, open + 1, first, false);
+  w->guard.loops |= ka_walk_expression(w, first + 1, second);
+  ka_walk_expression(w, second + 1, close);
+  return close + 1;
+}
+
+// `for`, `while`, `do` and `switch`: whatever a `break` leaves.
+static int walk_loop(ka_walker *w, int at, int end) {
+  ka_unit *unit = w->unit;
+  const ka_walker outer = *w;
+  const ka_symbol *scope = unit->symbols;
+  bool is_switch = ka_reads(unit, at, "switch");
+  if (ka_reads(unit, at, "for")) {
+    at = ka_walk_statement(w, walk_for_head(w, at + 1), end);
+  } else if (ka_reads(unit, at, "do")) {
+    at = ka_walk_statement(w, at + 1, end); // its `while (...);` reads as a statement of its own
+    if (at < end && ka_reads(unit, at, "while")) at = ka_walk_statement(w, at, end);
+  } else {
+    *(is_switch ? &w->guard.branches : &w->guard.loops) |= walk_condition(w, at + 1);
+    at = ka_walk_statement(w, ka_after(unit, at + 1), end);
+  }
+  // A later turn of the loop reaches a collective that stands before the return.
+  if (!is_switch && w->returned != outer.returned && w->collectives > outer.collectives)
+    ka_refuse_early_return(w);
+  w->guard = outer.guard;
+  w->broken = outer.broken;
+  ka_leave_scope(unit, scope);
+  return at;
+}
+
+static int walk_jump(ka_walker *w, int at, int end) {
+  int stop = ka_find(w->unit, at, end, ";");
+  w->jumps++;
+  if (!ka_reads(w->unit, at, "return")) {
+    w->broken |= w->guard.branches;
+    return stop + 1;
+  }
+  ka_walk_expression(w, at + 1, stop);
+  w->left |= w->guard.branches;
+  if (in_kernel(w) && !w->returned) w->returned = at;
+  return stop + 1;
+}
+
+// Passes labels, pragmas and loop hints.
+static int skip_prefixes(const ka_unit *unit, int at, int end) {
+  while (at < end) {
+    const ka_token *token = &unit->tokens.at[at];
+    if (token->kind == KA_TOKEN_PRAGMA) at++;
+    else if (ka_is(token, "case")) at = ka_find(unit, at, end, ":") + 1;
+    else if (token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, ":")) at += 2;
+    else if (ka_is(token, "__attribute__") && ka_reads(unit, ka_after(unit, at + 1), "for while do"))
+      at = ka_after(unit, at + 1);
+    else break;
+  }
+  return at;
+}
+
+static int walk_unprefixed(ka_walker *w, int at, int end) {
+  ka_unit *unit = w->unit;
+  if (ka_reads(unit, at, "{")) return walk_block(w, at);
+  if (ka_reads(unit, at, "if")) return walk_if(w, at, end);
+  if (ka_reads(unit, at, "for while do switch")) return walk_loop(w, at, end);
+  if (ka_reads(unit, at, "return break continue goto")) return walk_jump(w, at, end);
+  int stop = ka_find(unit, at, end, "; if for while do switch return");
+  if (!ka_reads(unit, stop, ";")) ka_refuse(unit, stop - 1, "expected ';' after this");
+  walk_simple(w, at, stop, true);
+  return stop + 1;
+}
+
+int ka_walk_statement(ka_walker *w, int at, int end) {
+  at = skip_prefixes(w->unit, at, end);
+  if (at >= end) return end;
+  if (++w->depth > KA_MAX_NESTING)
+    ka_refuse(w->unit, at, "statements nest deeper than the limit of %d", KA_MAX_NESTING);
+  at = walk_unprefixed(w, at, end);
+  w->depth--;
+  return at < end ? at : end;
+}
+
+static const char *spell_type(ka_unit *unit, int begin, int end, const ka_symbol *symbol) {
+  ka_text *text = ka_job_buffer(&unit->job);
+  for (const ka_token *token = &unit->tokens.at[begin]; token < &unit->tokens.at[end]; token++)
+    if (token->word != symbol->word)
+      ka_text_format(text, text->length && (token->spaced || ka_is(token, "*")) ? " %s" : "%s", token->word->text);
+  return ka_job_copy(&unit->job, ka_job_buffered(&unit->job), text->length);
+}
+
+static void add_parameter(ka_unit *unit, int begin, int end, ka_symbol *symbol) {
+  if (unit->parameter_count == KA_MAX_PARAMETERS)
+    ka_refuse(unit, begin, "kernel '%s' has more than the limit of %d parameters", unit->name, KA_MAX_PARAMETERS);
+  if (!symbol) ka_refuse(unit, begin, "this parameter of kernel '%s' needs a type and a name", unit->name);
+  ka_ctype *type = &symbol->type;
+  type->pointers += symbol->rank;
+  symbol->rank = 0;
+  const char *name = symbol->word->text, *spelling = spell_type(unit, begin, end, symbol);
+  if (type->pointers && type->space == KA_SPACE_PRIVATE)
+    ka_refuse(unit, begin, "the pointer '%s' needs an address space: write `global %s%s`", name, spelling, name);
+  if (type->base == KA_BASE_UNKNOWN || type->pointers > 1 ||
+      (type->base == KA_BASE_VOID && (!type->pointers || type->space == KA_SPACE_LOCAL)))
+    ka_refuse(unit, begin,
+              "Lua cannot pass '%s', of type `%s`: use a number or vector type, one capital letter, "
+              "or a ka.struct that is listed in the `types` option",
+              name, spelling);
+  symbol->parameter = unit->parameter_count++;
+  unit->parameters[symbol->parameter] = (ka_parameter){.name = name, spelling, *type};
+  unit->declared[symbol->parameter] = (ka_declared){begin, end, symbol};
+  if (type->pointers) guard_array(unit, symbol);
+  if (type->space == KA_SPACE_LOCAL) unit->uses |= KA_USES_GROUP | KA_USES_DIMS;
+}
+
+void ka_walk(ka_unit *unit, const ka_definition *definition) {
+  ka_walker walker = {.unit = unit, .definition = definition};
+  const ka_symbol *outer = unit->symbols;
+  int first = definition->name + 2, close = unit->notes[first - 1].match;
+  bool takes_none = first + 1 == close && ka_reads(unit, first, "void");
+  for (int begin = first, end; begin < close && !takes_none; begin = end + 1) {
+    end = ka_find(unit, begin, close, ",");
+    ka_symbol shared;
+    int at = ka_read_specifiers(unit, begin, end, &shared);
+    ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
+    if (in_kernel(&walker)) add_parameter(unit, begin, end, symbol);
+  }
+  walk_block(&walker, definition->body);
+  ka_leave_scope(unit, outer);
+}

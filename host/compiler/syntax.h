@@ -1,0 +1,49 @@
+// As much of C's grammar as analysis needs: brackets, declarations and scopes. What is malformed
+// beyond these is left for the driver to report.
+#pragma once
+
+#include "compiler/unit.h"
+
+static inline const ka_token *ka_token_at(const ka_unit *unit, int at) {
+  return &unit->tokens.at[at < 0 || at > unit->tokens.count ? unit->tokens.count : at];
+}
+
+// Whether the token at `at` is one of `texts`.
+static inline bool ka_reads(const ka_unit *unit, int at, const char *texts) {
+  return ka_is_among(ka_token_at(unit, at), texts);
+}
+
+// The position after the token at `at`, or after its closing bracket.
+static inline int ka_after(const ka_unit *unit, int at) {
+  return (at < unit->tokens.count && unit->notes[at].match > at ? unit->notes[at].match : at) + 1;
+}
+
+// The first of `texts` from `at` on, outside inner brackets; else `end`.
+int ka_find(const ka_unit *unit, int at, int end, const char *texts);
+
+// The built-in that the token names, unless the source has declared that name itself.
+const ka_builtin *ka_builtin_at(const ka_unit *unit, int at);
+
+// The source's own function that the token calls or declares, if any.
+ka_function *ka_function_at(const ka_unit *unit, int at);
+
+_Noreturn void ka_refuse(ka_unit *unit, int at, const char *format, ...) KA_PRINTF(3);
+
+void ka_match_brackets(ka_unit *unit);
+
+bool ka_starts_declaration(const ka_unit *unit, int at);
+
+// Reads what all the names of a declaration share, and returns the position after it.
+int ka_read_specifiers(const ka_unit *unit, int at, int end, ka_symbol *shared);
+
+// Reads one name with its stars and sizes, declares it, and moves `at` past it. NULL if nameless.
+ka_symbol *ka_read_declarator(ka_unit *unit, int *at, int end, const ka_symbol *shared);
+
+ka_symbol *ka_declare(ka_unit *unit, ka_word *word, const ka_symbol *like);
+
+// Forgets every symbol declared since `outer` was the latest.
+void ka_leave_scope(ka_unit *unit, const ka_symbol *outer);
+
+// The stages of ka_unit_new, in order.
+void ka_outline(ka_unit *unit);                                // outline.c
+void ka_walk(ka_unit *unit, const ka_definition *definition); // statement.c

@@ -1,0 +1,128 @@
+// One kernel of one source, read for one device: its tokens and all that analysis found in them.
+#pragma once
+
+#include "compiler/builtin.h"
+#include "compiler/parameter.h"
+#include "compiler/source.h"
+#include "support/target.h"
+
+#define KA_MAX_SITES 65535 // a swept item packs its site into 16 bits
+
+// A declared name. Inner scopes shadow outer ones.
+typedef struct ka_symbol {
+  ka_word *word;
+  struct ka_symbol *shadowed, *previous; // with the same name; in order of declaration
+  bool is_type;
+  ka_ctype type;
+  int rank;      // of an array declared with its sizes
+  int parameter; // its position among the kernel's, or -1
+  bool guarded;  // an array parameter or a `local` array, whose accesses are checked
+  bool is_index; // starts as ka_index()
+  bool modified; // assigned to, or its address taken
+  bool accessed; // at a site
+  unsigned varies;
+  ka_place derived; // where a pointer first escapes the checks
+} ka_symbol;
+
+// All the definitions of one name.
+typedef struct ka_function {
+  struct ka_definition *definitions;
+  unsigned uses; // its own and those of all that it calls
+  long cost;     // of one call, in rough instructions
+  bool has_context, measuring, measured;
+  bool reached;  // from the chosen kernel
+  bool borrowed; // from any kernel
+} ka_function;
+
+// Positions count tokens.
+typedef struct ka_definition {
+  ka_function *function;
+  struct ka_definition *overload;
+  bool is_kernel;
+  int begin, name, body, end; // a prototype's body is 0
+} ka_definition;
+
+typedef enum {
+  KA_ROLE_NONE,
+  KA_ROLE_SUBSCRIPT, // on the array's name
+  KA_ROLE_AT,        // this and the next four: on the prelude's name
+  KA_ROLE_LEN,
+  KA_ROLE_DIM,
+  KA_ROLE_ASSERT,
+  KA_ROLE_REPORT,
+  KA_ROLE_DECLARED, // on the `;` after arrays are declared
+} ka_role;
+
+// What the generator must know of one token.
+typedef struct {
+  ka_role role;
+  int match; // the other bracket of a pair
+  int site;  // the first of the access's sites; 0 if it has none
+  int count; // DECLARED: how many symbols, going back from `symbol`
+  ka_symbol *symbol;
+  uint8_t seals_open, seals_close; // branches with a barrier inside that start and end here
+} ka_note;
+
+// A place at which a running kernel can report a fault. Sites count from 1.
+typedef struct {
+  ka_role role;
+  int token;
+  ka_symbol *array;
+  int axis;
+  bool is_index;          // the subscript is ka_index(),
+  const ka_symbol *alias; // or this name for it
+} ka_site;
+
+typedef struct {
+  int begin, end; // its declaration
+  ka_symbol *symbol;
+} ka_declared;
+
+typedef struct {
+  ka_job job;
+  const ka_source *source;
+  const ka_target *target;
+  ka_tokens tokens; // with an END token after the last
+  ka_note *notes;
+  ka_symbol *symbols; // the latest in scope
+  ka_definition **definitions;
+  int definition_count;
+
+  const ka_definition *kernel;
+  const char *name;
+  unsigned uses;
+  long cost;
+  int parameter_count;
+  ka_parameter parameters[KA_MAX_PARAMETERS];
+  ka_declared declared[KA_MAX_PARAMETERS];
+  int64_t required_group[3]; // from reqd_work_group_size, in OpenCL's order; else zeros
+  bool narrow_index;         // a proof relies on ka_index() fitting an int
+
+  ka_site *sites;
+  int site_count;
+  const ka_symbol **guarded;
+  int guarded_count;
+  ka_place collective; // the first
+  // The first shuffle under a branch on the lane, and under any condition of each other kind.
+  ka_place lane_shuffle, varying_shuffle, partial_shuffle;
+} ka_unit;
+
+// Both keep pointers to `source` and `target`.
+ka_unit *ka_unit_new(const ka_source *source, const ka_target *target, ka_error *error);
+void ka_unit_free(ka_unit *unit);
+
+// The value of a macro that the source or its defines leave as a whole number.
+bool ka_unit_constant(ka_unit *unit, const char *name, int64_t *value, ka_error *error);
+
+// A hash of the preprocessed text.
+uint64_t ka_unit_hash(const ka_unit *unit);
+
+// Whether a definition goes to the driver.
+bool ka_unit_keeps(const ka_unit *unit, const ka_definition *definition);
+
+// Whether the site's subscript is ka_index(), which the host can check at launch.
+bool ka_site_is_index(const ka_site *site);
+
+// Adds "file:line: what went wrong" for a fault that the site reported.
+void ka_site_describe(const ka_unit *unit, int site, int64_t index, int64_t length,
+                      const char *label, ka_text *text);

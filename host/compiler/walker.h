@@ -1,0 +1,31 @@
+// The walk through one function's body, shared by statement.c and expression.c.
+#pragma once
+
+#include "compiler/syntax.h"
+
+// How the conditions around a place may differ within a group: KA_VARIES bits.
+typedef struct {
+  unsigned branches, loops;
+} ka_guard;
+
+typedef struct {
+  ka_unit *unit;
+  const ka_definition *definition;
+  int depth;
+  ka_guard guard;
+  unsigned broken, left; // the guards of any `break` or `continue` passed, and of a helper's `return`
+  int returned;          // where the kernel first returns, or 0
+  int collectives, jumps;
+  int atomic_target; // where the latest atomic's first argument ends
+} ka_walker;
+
+// Returns the position after the statement.
+int ka_walk_statement(ka_walker *walker, int at, int end);
+
+// Returns how the expression's value varies.
+unsigned ka_walk_expression(ka_walker *walker, int at, int end);
+
+// Whether the tokens are ka_index(), or a name that starts as it; `alias` gets that name, if any.
+bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias);
+
+_Noreturn void ka_refuse_early_return(ka_walker *walker);

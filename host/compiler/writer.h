@@ -1,0 +1,43 @@
+// What the generator's three parts share: preamble.c, rewrite.c and generate.c.
+#pragma once
+
+#include "compiler/generate.h"
+#include "compiler/syntax.h"
+
+typedef struct {
+  const ka_unit *unit;
+  const ka_variant *variant;
+  const ka_plan *plan;
+  ka_generated *out;
+  bool computes_half;
+  const ka_definition *definition; // being written
+  ka_place place;                  // of the current line
+  int line, indent;
+  size_t counted; // bytes of the text whose newlines `line` includes
+} ka_writer;
+
+#define KA_WRITE(writer, ...) ka_text_format(&(writer)->out->text, __VA_ARGS__)
+
+// Starts a line that stems from `place`.
+void ka_write_line(ka_writer *writer, ka_place place);
+
+// Writes tokens, each on a line for its own place, with their checks and other changes.
+void ka_write_tokens(ka_writer *writer, int at, int end);
+
+// The name of a hidden argument.
+void ka_write_hidden(ka_writer *writer, ka_hidden hidden);
+
+// The length that a site's index is tested against.
+void ka_write_length(ka_writer *writer, const ka_site *site);
+
+// The launch's constants, the parts of the prelude that the kernel uses, and its types.
+void ka_write_preamble(ka_writer *writer);
+
+// Whether `half` in the source must become ka_half to compile.
+bool ka_renames_half(const ka_writer *writer);
+
+// A type's name in the generated text.
+void ka_write_type(ka_writer *writer, const ka_dtype *dtype);
+
+// Whether calls to OpenCL's maths functions go to the prelude's, which vectorise.
+bool ka_routes_maths(const ka_writer *writer);

@@ -1,0 +1,63 @@
+// Bounds checks and assertions. The compiler puts these around the user's subscripts, and writes
+// ka_len, ka_dim and ka_at out from the kernel's hidden arguments.
+
+static void ka_report(global ka_fault *fault, uint tag, uint site, long index, long length) {
+  if (atomic_cmpxchg(&fault->tag, 0, tag) != 0) return;
+  fault->site = site;
+  fault->index = index;
+  fault->length = length;
+}
+
+#define KA_REPORT(site, index, length)                                                             \
+  ka_report(ka_context->fault, ka_context->tag, site, index, length)
+
+// What an item does about a fault. One that others wait for at a barrier must go on.
+#if KA_SWEPT
+#define KA_STOP(at, index, length)                                                                 \
+  ka_missed->site = at;                                                                            \
+  ka_missed->where = index;                                                                        \
+  return
+#elif KA_SINKS
+#define KA_STOP(site, index, length) KA_REPORT(site, index, length)
+#else
+#define KA_STOP(site, index, length)                                                               \
+  KA_REPORT(site, index, length);                                                                  \
+  return
+#endif
+
+#if KA_SINKS
+#define KA_DIVERT ka_sound = false
+#else
+#define KA_DIVERT
+#endif
+
+#define KA_CHECK(site, length, ...)                                                                \
+  ({                                                                                               \
+    __auto_type ka_subscript = (__VA_ARGS__) | 0;                                                  \
+    if ((ulong)ka_subscript >= (ulong)(length)) {                                                  \
+      KA_DIVERT;                                                                                   \
+      KA_STOP(site, ka_subscript, length);                                                         \
+    }                                                                                              \
+    ka_subscript;                                                                                  \
+  })
+
+// The element that an access names, or the sink if one of its checks fails.
+#define KA_OR_SINK(sink, ...)                                                                      \
+  (*({                                                                                             \
+    bool ka_sound = true;                                                                          \
+    __auto_type ka_element = &(__VA_ARGS__);                                                       \
+    _Static_assert(sizeof *ka_element <= KA_SINK_BYTES, "this element is too large to check");     \
+    ka_sound ? ka_element : (__typeof__(ka_element))(sink);                                        \
+  }))
+
+#define KA_GLOBAL_SINK ((global char *)ka_context->fault + KA_SINK_OFFSET)
+
+#define KA_ASSERT(site, ...)                                                                       \
+  ({                                                                                               \
+    if (!(__VA_ARGS__)) {                                                                          \
+      KA_STOP(site, 0, 0);                                                                         \
+    }                                                                                              \
+  })
+
+// A helper function cannot stop its item.
+#define KA_ASSERT_IN_HELPER(site, ...) ((__VA_ARGS__) ? (void)0 : KA_REPORT(site, 0, 0))
