@@ -14,10 +14,34 @@ typedef struct {
   int64_t shape[KA_MAX_DIMS], strides[KA_MAX_DIMS];
 } ka_array;
 
+// The product of the lengths. False if it, or a stride, would overflow when counted in bytes.
+bool ka_shape_count(int ndim, const int64_t *shape, size_t element_size, int64_t *count);
+
+// The bytes that such an array takes. Fails if the device could never hold it.
+bool ka_array_measure(const ka_device *device, const ka_dtype *dtype, int ndim,
+                      const int64_t *shape, size_t *bytes, ka_error *error);
+
 // A contiguous array whose contents are not set.
 bool ka_array_new(ka_array *array, ka_device *device, const ka_dtype *dtype, int ndim,
                   const int64_t *shape, ka_error *error);
 void ka_array_free(ka_array *array);
+
+static inline size_t ka_array_bytes(const ka_array *array) {
+  return (size_t)array->size * array->dtype->size;
+}
+
+// Works out `size` and `contiguous`, after a change of shape or strides.
+void ka_array_refresh(ka_array *array);
+
+// Drops an axis, keeping the elements at `position` along it. Both count from 0.
+void ka_array_pick(ka_array *array, int axis, int64_t position);
+
+// The same elements in the same order, in as few dimensions as can hold them: none of length 1.
+// The result borrows the storage.
+void ka_array_simplify(const ka_array *array, ka_array *simple);
+
+// Gives the array another shape of the same size, if strides can express it.
+bool ka_array_reshape(ka_array *array, int ndim, const int64_t *shape);
 
 typedef enum {
   KA_DISJOINT,

@@ -29,12 +29,19 @@ typedef struct ka_device {
   uint64_t submitted, completed;
   bool exported; // others enqueue here too: no inline launches, and every wait asks the driver
 
+  cl_event checkpoint; // queue.c: a marker that bounds the work in flight, and its ticket
+  uint64_t checkpoint_ticket;
+
+  struct ka_pool *pool;         // storage.c
   struct ka_faults *faults;     // fault.c
   struct ka_programs *programs; // program.c
 } ka_device;
 
 // The devices, which last until exit. Having none is an error that says what to install.
 bool ka_device_list(ka_device **devices, int *count, ka_error *error);
+
+// The devices if they have been listed, else none. Loads no driver.
+int ka_device_listed(ka_device **devices);
 
 // The device that `which` names: a position from 1, a type, or part of a name.
 ka_device *ka_device_find(const char *which, ka_error *error);

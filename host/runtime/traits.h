@@ -1,6 +1,7 @@
 // Whatever differs by driver, decided once for each device. No other code asks for a vendor.
 #pragma once
 
+#include "support/error.h"
 #include "support/target.h"
 
 #include <stdint.h>
@@ -15,9 +16,19 @@ typedef struct {
   const char *build_flags;   // added to every build of a prelude kernel
   uint64_t max_groups[3];    // in one launch, by hardware dimension
   uint64_t max_launch_items; // in one launch, in any hardware dimension
+  uint64_t fill_limit;       // clEnqueueFillBuffer is trusted only below this byte of a buffer
+  bool exact_buffers;        // the driver checks accesses, so buffers are not padded or reused
+  bool needs_cbs;            // PoCL's default work-group method must be replaced
 } ka_traits;
 
+struct ka_device;
+
+// Fills in the traits of a device whose other facts are known. KALUA_TRAITS and KALUA_MAX_LAUNCH
+// override them, and a bad value there is the only failure.
+bool ka_traits_decide(struct ka_device *device, ka_error *error);
+
 // Sets, and takes back, the variables that a driver reads while it compiles, so that child
-// processes never see them. Call both with the device idle or its compile over.
+// processes never see them, and takes back the signals that it claims. Call both with the device
+// idle or its compile over.
 void ka_traits_begin_compile(const ka_traits *traits);
 void ka_traits_end_compile(const ka_traits *traits);

@@ -9,6 +9,10 @@
 // The most dimensions that an array or a range may have.
 #define KA_MAX_DIMS 16
 
+// The most fields, and the most bytes, that a struct may have.
+#define KA_MAX_FIELDS 256
+#define KA_MAX_ELEMENT 4096
+
 typedef enum {
   KA_BOOL,
   KA_I8,
@@ -56,6 +60,12 @@ const ka_dtype *ka_dtype_find(const char *name);
 // The same name and fields give the same address, which lasts as long as the process.
 const ka_dtype *ka_dtype_struct(const char *name, const ka_field *fields, int count,
                                 ka_error *error);
+
+// The struct declared last with exactly these field names and types, or NULL.
+const ka_dtype *ka_dtype_struct_like(const ka_field *fields, int count);
+
+// The field with that name, or NULL.
+const ka_field *ka_dtype_field(const ka_dtype *dtype, const char *name);
 
 // Whether the type is `id`, or a struct that holds one.
 bool ka_dtype_holds(const ka_dtype *dtype, ka_type_id id);

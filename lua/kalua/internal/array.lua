@@ -14,6 +14,8 @@ local core = require "kalua.core"
 ---@field ndim integer The number of dimensions.
 ---@field size integer The number of elements.
 ---@field device kalua.Device Where the elements are.
+---@field strides integer[] How many elements apart neighbours are, along each dimension.
+---@field is_contiguous boolean Whether the elements lie in row-major order with no gaps.
 ---@field [integer] any
 ---@operator len: integer
 local Array = core.Array

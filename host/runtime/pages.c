@@ -1,0 +1,49 @@
+#include "runtime/pages.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 128, HUGE_PAGE = 2 << 20 };
+
+// Arrays that all began on a huge page would compete for the same cache sets, element for
+// element, so each begins a little further in than the last.
+enum { STAGGER = 4096 + 1024 + ALIGNMENT, STAGGERS = 16 };
+
+static size_t round_up(size_t size, size_t unit) {
+  return (size + unit - 1) / unit * unit;
+}
+
+static bool is_mapped(size_t bytes) {
+  return bytes >= HUGE_PAGE;
+}
+
+bool ka_pages_are_zeroed(size_t bytes) {
+  return is_mapped(bytes);
+}
+
+void *ka_pages_new(size_t bytes) {
+  if (!is_mapped(bytes)) return aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
+  static size_t turn;
+  size_t stagger = turn++ % STAGGERS * STAGGER;
+  size_t length = round_up(stagger + bytes, (size_t)getpagesize());
+  char *mapped =
+      mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return NULL;
+  size_t before = -(uintptr_t)mapped % HUGE_PAGE;
+  char *start = mapped + before;
+  if (before) munmap(mapped, before);
+  munmap(start + length, HUGE_PAGE - before);
+  madvise(start, length, MADV_HUGEPAGE);
+  return start + stagger;
+}
+
+void ka_pages_free(void *data, size_t bytes) {
+  if (!data || !is_mapped(bytes)) {
+    free(data);
+    return;
+  }
+  size_t stagger = (uintptr_t)data % HUGE_PAGE;
+  munmap((char *)data - stagger, stagger + bytes);
+}
