@@ -1,0 +1,234 @@
+// The CPU shape of a fold: a few items, each taking jobs in turn. A job is one part of the axis in
+// one slab, for as many columns as stay in the cache.
+#ifndef FOLD_CPU_H
+#define FOLD_CPU_H
+
+#include "fold/cursor.h"
+
+// Elements are folded in turn only within a block; blocks are joined in pairs.
+#define ROW_BLOCK (BUILT_IN ? 2048 : 256)
+#define COLUMN_BLOCK 32
+#define MAX_LEVELS 40
+
+// The most columns in a job.
+#define STRIP (COLUMNS ? STRIP_COLUMNS : 1)
+
+#define EACH_COLUMN(column, width) for (int column = 0; column < (COLUMNS ? (width) : 1); column++)
+
+// Jobs ------------------------------------------------------------------------------------------
+
+typedef struct {
+  long slab, part, column;
+  long offset;    // of the column within its line
+  long remaining; // of the item's jobs, this one included
+} job;
+
+// The first of the jobs that fall to one of `items`. No job reaches past a line of `line` columns.
+KA_INLINE job first_job(long item, long items, long slabs, long parts, long columns, long line) {
+  const long strips_in_line = COLUMNS ? (line + STRIP - 1) / STRIP : 1;
+  const long strips = COLUMNS ? columns / line * strips_in_line : 1;
+  const long jobs = slabs * parts * strips, first = jobs * item / items;
+  const long strip = first % strips, offset = strip % strips_in_line * STRIP;
+  return (job){first / strips / parts, first / strips % parts,
+               strip / strips_in_line * line + offset, offset, jobs * (item + 1) / items - first};
+}
+
+KA_INLINE int job_width(job current, long line) {
+  return COLUMNS ? min(line - current.offset, (long)STRIP) : 1;
+}
+
+KA_INLINE job next_job(job current, long parts, long columns, long line) {
+  const int width = job_width(current, line);
+  current.remaining--;
+  current.offset = current.offset + width < line ? current.offset + width : 0;
+  current.column += width;
+  if (COLUMNS && current.column < columns) return current;
+  current.column = 0;
+  if (++current.part < parts) return current;
+  current.part = 0;
+  current.slab++;
+  return current;
+}
+
+// Pairwise joining ------------------------------------------------------------------------------
+
+// The blocks so far, kept like the digits of a binary counter: each level holds `width` totals of
+// a power of two of them. This gives a pairwise sum's accuracy and keeps the operands' order.
+typedef struct {
+  accumulator *levels; // MAX_LEVELS * width
+  int width, depth;
+  ulong blocks;
+} cascade;
+
+// Where to put the next block's totals before calling cascade_push.
+KA_INLINE accumulator *cascade_slot(const cascade *blocks) {
+  return blocks->levels + blocks->depth * (COLUMNS ? blocks->width : 1);
+}
+
+KA_INLINE void cascade_push(cascade *blocks) {
+  for (ulong count = ++blocks->blocks; count % 2 == 0; count /= 2) {
+    const accumulator *right = cascade_slot(blocks);
+    blocks->depth--;
+    accumulator *left = cascade_slot(blocks);
+    EACH_COLUMN(column, blocks->width) left[column] = combine(left[column], right[column]);
+  }
+  blocks->depth++;
+}
+
+KA_INLINE void cascade_total(cascade blocks, VALUE neutral, accumulator *total) {
+  EACH_COLUMN(column, blocks.width) total[column] = lift(neutral);
+  while (blocks.depth-- > 0) {
+    const accumulator *left = cascade_slot(&blocks);
+    EACH_COLUMN(column, blocks.width) total[column] = combine(left[column], total[column]);
+  }
+}
+
+// Vectors ---------------------------------------------------------------------------------------
+
+#if BUILT_IN
+#define LANES 16
+#define PASTE(type, width) type##width
+#define VECTOR_OF(type, width) PASTE(type, width)
+typedef VECTOR_OF(VALUE, LANES) vector;
+
+typedef union {
+  vector all;
+  VALUE lane[LANES];
+} lanes;
+
+// Unrolled, such a loop would be left to a weaker vectoriser.
+#define EACH_LANE(lane)                                                                            \
+  _Pragma("clang loop vectorize_width(16) unroll(disable)") for (int lane = 0; lane < LANES; lane++)
+
+KA_INLINE vector read_vector(cursor at) {
+  lanes values;
+  EACH_LANE(lane) values.lane[lane] = read_value(after(at, lane));
+  return values.all;
+}
+
+KA_INLINE vector combine_vectors(vector left, vector right) {
+  return COMBINE(left, right);
+}
+
+KA_INLINE VALUE fold_lanes(vector values) {
+  values = combine_vectors(values, values.s89abcdef01234567);
+  values = combine_vectors(values, values.s45670123cdef89ab);
+  values = combine_vectors(values, values.s23016745ab89efcd);
+  return combine_values(values.s0, values.s1);
+}
+
+KA_INLINE VALUE fold_block(cursor at, int count) {
+  VALUE total = at.neutral;
+  int done = 0;
+  if (count >= LANES) {
+    vector totals = at.neutral;
+    for (; done + 4 * LANES <= count; done += 4 * LANES) {
+      const cursor low = after(at, done), high = after(at, done + 2 * LANES);
+      const vector left = combine_vectors(read_vector(low), read_vector(after(low, LANES)));
+      const vector right = combine_vectors(read_vector(high), read_vector(after(high, LANES)));
+      totals = combine_vectors(totals, combine_vectors(left, right));
+    }
+    for (; done + LANES <= count; done += LANES)
+      totals = combine_vectors(totals, read_vector(after(at, done)));
+    total = fold_lanes(totals);
+  }
+#pragma clang loop vectorize(disable) unroll(disable)
+  for (; done < count; done++) total = combine_values(total, read_value(after(at, done)));
+  return total;
+}
+
+#else
+// Four at a time, so that a processor has independent steps to overlap.
+KA_INLINE accumulator fold_block(cursor at, int count) {
+  accumulator total = lift(at.neutral);
+  int done = 0;
+  for (; done + 4 <= count; done += 4) {
+    const cursor low = after(at, done), high = after(at, done + 2);
+    const accumulator left = combine(read_element(low), read_element(after(low, 1)));
+    const accumulator right = combine(read_element(high), read_element(after(high, 1)));
+    total = combine(total, combine(left, right));
+  }
+  for (; done < count; done++) total = combine(total, read_element(after(at, done)));
+  return total;
+}
+#endif
+
+// Folding a job ---------------------------------------------------------------------------------
+
+#if COLUMNS
+KA_INLINE void push_rows(cascade *blocks, cursor first, job current, long start, long end) {
+  accumulator *restrict totals = cascade_slot(blocks);
+  EACH_COLUMN(column, blocks->width) totals[column] = lift(first.neutral);
+  long row = start;
+  for (; row + 4 <= end; row += 4) {
+    const cursor a = seek(first, current.slab, row, current.column);
+    const cursor b = seek(first, current.slab, row + 1, current.column);
+    const cursor c = seek(first, current.slab, row + 2, current.column);
+    const cursor d = seek(first, current.slab, row + 3, current.column);
+    EACH_COLUMN(k, blocks->width) {
+      const accumulator left = combine(read_element(after(a, k)), read_element(after(b, k)));
+      const accumulator right = combine(read_element(after(c, k)), read_element(after(d, k)));
+      totals[k] = combine(totals[k], combine(left, right));
+    }
+  }
+  for (; row < end; row++) {
+    const cursor at = seek(first, current.slab, row, current.column);
+    EACH_COLUMN(k, blocks->width) totals[k] = combine(totals[k], read_element(after(at, k)));
+  }
+  cascade_push(blocks);
+}
+
+#elif defined(EXTREME)
+// Positions cannot be tracked as fast as values compare, so this finds the block that holds the
+// extreme and then looks through that block alone.
+KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
+  VALUE best = at.neutral;
+  long found = 0;
+  for (long done = 0; done < count; done += ROW_BLOCK) {
+    const VALUE value = fold_block(after(at, done), min(count - done, (long)ROW_BLOCK));
+    found = beats(value, best) ? done : found;
+    best = combine_values(best, value);
+  }
+  for (int stride = 8 * LANES; stride >= LANES; stride /= 8)
+    while (found + stride < count && beats(best, fold_block(after(at, found), stride)))
+      found += stride;
+  int offset = 0;
+  for (int k = min(count - found, (long)LANES) - 1; k >= 0; k--)
+    offset = beats(best, read_value(after(at, found + k))) ? offset : k;
+  *cascade_slot(blocks) = (accumulator){best, at.position + found + offset};
+  cascade_push(blocks);
+}
+
+#else
+KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
+  for (long done = 0; done < count; done += ROW_BLOCK) {
+    *cascade_slot(blocks) = fold_block(after(at, done), min(count - done, (long)ROW_BLOCK));
+    cascade_push(blocks);
+  }
+}
+#endif
+
+// Folds a job's `run` elements along the axis, into one total for each of its columns.
+KA_INLINE void fold_job(cursor first, job current, long run, int width, accumulator *totals) {
+  accumulator levels[MAX_LEVELS * STRIP];
+  cascade blocks = {levels, width, 0, 0};
+  const long end = min((current.part + 1) * run, first.length);
+  for (long start = current.part * run, count; start < end; start += count) {
+#if COLUMNS
+    count = min(end - start, (long)COLUMN_BLOCK);
+    push_rows(&blocks, first, current, start, start + count);
+#else
+    const cursor at = seek(first, current.slab, start, 0);
+    count = within_line(at, end - start);
+    push_line(&blocks, at, count);
+#endif
+  }
+  cascade_total(blocks, first.neutral, totals);
+}
+
+// Where a job's first total goes in an array of shape {slabs, parts, columns}.
+KA_INLINE long job_index(job current, long parts, long columns) {
+  return (current.slab * parts + current.part) * columns + current.column;
+}
+
+#endif

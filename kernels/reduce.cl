@@ -1,0 +1,58 @@
+// Reductions. The axis is cut into `parts` of `run` elements. With one part the totals are results;
+// otherwise they go to `upper`, which the next launch, with `level` one higher, reads as `lower`.
+// `width` is the size of a team on a GPU, and the columns on one line on a CPU.
+#if KA_GPU
+#include "fold/gpu.h"
+
+kernel void reduce(global void *result, global const void *lower, global void *upper, int level,
+                   long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
+  local accumulator shared[GROUP_ITEMS];
+  const cursor first = FIRST_CURSOR;
+  const team own = join_team(ka_group_index(), ka_local_index(), width, slabs, parts, run, first);
+  const accumulator share =
+      level == 0 ? fold_share(own, first, true, lower) : fold_share(own, first, false, lower);
+  const accumulator total = combine(scan_team(ka_context, own, share, neutral, shared), share);
+  if (own.member == own.size - 1 && !own.idle) {
+    if (parts == 1)
+      write_result(result, own.index, first, combine(lift(init), total));
+    else
+      ((global accumulator *)upper)[own.index] = total;
+  }
+}
+
+#else
+#include "fold/cpu.h"
+
+// Folds the totals of the few parts that a CPU makes.
+KA_INLINE void fold_parts(global const accumulator *lower, cursor first, job current, int width,
+                          accumulator *totals) {
+  accumulator levels[MAX_LEVELS * STRIP];
+  cascade parts = {levels, width, 0, 0};
+  for (current.part = 0; current.part < first.length; current.part++) {
+    const long index = job_index(current, first.length, first.columns);
+    EACH_COLUMN(k, width) cascade_slot(&parts)[k] = lower[index + k];
+    cascade_push(&parts);
+  }
+  cascade_total(parts, first.neutral, totals);
+}
+
+kernel void reduce(global void *result, global const void *lower, global void *upper, int level,
+                   long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
+  const cursor first = FIRST_CURSOR;
+  job current = first_job(ka_index(), ka_range(0), slabs, parts, first.columns, width);
+  for (; current.remaining > 0; current = next_job(current, parts, first.columns, width)) {
+    accumulator totals[STRIP];
+    const int strip = job_width(current, width);
+    if (level == 0)
+      fold_job(first, current, run, strip, totals);
+    else
+      fold_parts(lower, first, current, strip, totals);
+
+    const long index = job_index(current, parts, first.columns);
+    if (parts == 1)
+      EACH_COLUMN(k, strip) write_result(result, index + k, first, combine(lift(init), totals[k]));
+    else
+      EACH_COLUMN(k, strip)((global accumulator *)upper)[index + k] = totals[k];
+  }
+}
+#endif
