@@ -1,7 +1,58 @@
-// The functions that internal/expression.lua puts into users' expressions.
+// The functions and macros that internal/expression.lua puts into users' expressions.
 #ifndef EXPRESSION_H
 #define EXPRESSION_H
 
-#include "prelude/math.cl"
+// The argument of a maths function: an integer becomes the widest float, as it does in C.
+// clang-format off
+#define AS_REAL(FROM, TO) KA_OVERLOAD TO as_real(FROM x) { return x; }
+#if KA_FP64
+AS_REAL(double, double) AS_REAL(int, double) AS_REAL(uint, double)
+AS_REAL(long, double) AS_REAL(ulong, double)
+#else
+AS_REAL(int, float) AS_REAL(uint, float) AS_REAL(long, float) AS_REAL(ulong, float)
+#endif
+AS_REAL(float, float)
+
+// abs for every type, giving that type.
+#define MAGNITUDE(TYPE, f) KA_OVERLOAD TYPE magnitude(TYPE x) { return f(x); }
+MAGNITUDE(int, abs) MAGNITUDE(uint, abs) MAGNITUDE(long, abs) MAGNITUDE(ulong, abs)
+MAGNITUDE(float, fabs)
+#if KA_FP64
+MAGNITUDE(double, fabs)
+#endif
+// clang-format on
+
+// For a value that goes into an array of integers which the user has not asked to cast it for.
+#define WITHOUT_FRACTIONS(value) \
+  ({ \
+    enum { whole = __builtin_classify_type(value) != __builtin_classify_type(0.0f) }; \
+    _Static_assert(whole, "a float cannot go into an out of integers; cast it, or give dtype"); \
+    value; \
+  })
+
+// The value of `a`, in the type of `sum`.
+#define LIKE(sum, a) ((__typeof__(sum))(a))
+
+#define REAL_1(f, a) f(as_real(a))
+#define REAL_2(f, a, b)                                                                            \
+  ({                                                                                               \
+    __auto_type ka_first = (a);                                                                       \
+    __auto_type ka_second = (b);                                                                      \
+    f(as_real(LIKE(ka_first + ka_second, ka_first)), as_real(LIKE(ka_first + ka_second, ka_second)));                \
+  })
+#define COMMON_2(f, a, b)                                                                          \
+  ({                                                                                               \
+    __auto_type ka_first = (a);                                                                       \
+    __auto_type ka_second = (b);                                                                      \
+    f(LIKE(ka_first + ka_second, ka_first), LIKE(ka_first + ka_second, ka_second));                                  \
+  })
+#define COMMON_3(f, a, b, c) \
+  ({ \
+    __auto_type ka_first = (a); \
+    __auto_type ka_second = (b); \
+    __auto_type ka_third = (c); \
+    typedef __typeof__(ka_first + ka_second + ka_third) ka_common; \
+    f((ka_common)ka_first, (ka_common)ka_second, (ka_common)ka_third); \
+  })
 
 #endif

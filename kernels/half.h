@@ -2,7 +2,8 @@
 #ifndef HALF_H
 #define HALF_H
 
-#include "prelude/math.cl"
+// The decoding and encoding of every other type.
+#define AS_IS(x) (x)
 
 #if KA_HALF
 typedef union {

@@ -10,7 +10,6 @@
 #include "expression.h"
 #include "half.h"
 
-#define AS_IS(x) (x)
 #define SKIP_SCALAR(k, TYPE)
 
 #define ARRAY_PARAMETER(k, STORED, TYPE, DECODE) , global const void *array##k

@@ -111,18 +111,18 @@ static void choose_row_axis(ka_walk *walk, int64_t side) {
   move_axis(walk, chosen, 1);
 }
 
-// As much of `extent` as fits in `room`, which on a GPU is a power of 2, and so is the result.
-static int64_t tile_side(int64_t extent, int64_t room, bool gpu_shape) {
-  if (!gpu_shape) return extent < room ? extent : room;
+// As much of `extent` as fits in `room`, or for groups the least power of 2 that holds as much.
+static int64_t tile_side(int64_t extent, int64_t room, bool for_groups) {
+  if (!for_groups) return extent < room ? extent : room;
   while (room / 2 >= extent) room /= 2;
   return room;
 }
 
-static void choose_tile(ka_walk *walk, int64_t side, bool gpu_shape) {
+static void choose_tile(ka_walk *walk, int64_t side, bool for_groups) {
   const int64_t size = side * side;
-  const int64_t least_rows = walk->transposed ? tile_side(walk->shape[1], side, gpu_shape) : 1;
-  walk->columns = tile_side(walk->shape[0], size / least_rows, gpu_shape);
-  walk->rows = tile_side(walk->shape[1], size / walk->columns, gpu_shape);
+  const int64_t least_rows = walk->transposed ? tile_side(walk->shape[1], side, for_groups) : 1;
+  walk->columns = tile_side(walk->shape[0], size / least_rows, for_groups);
+  walk->rows = tile_side(walk->shape[1], size / walk->columns, for_groups);
   walk->tiles = (walk->shape[0] + walk->columns - 1) / walk->columns *
                 ((walk->shape[1] + walk->rows - 1) / walk->rows);
   for (int axis = 2; axis < walk->ndim; axis++) walk->tiles *= walk->shape[axis];
@@ -141,13 +141,13 @@ static bool is_wide(const ka_walk *walk, int64_t elements) {
 }
 
 void ka_walk_plan(ka_walk *walk, const ka_array *const *arrays, int count, int64_t tile_size,
-                  bool gpu_shape) {
+                  bool for_groups) {
   int64_t side = 1;
   while (side * side < tile_size) side *= 2;
   walk->count = count;
   gather_axes(walk, arrays);
   merge_axes(walk);
   choose_row_axis(walk, side);
-  choose_tile(walk, side, gpu_shape);
+  choose_tile(walk, side, for_groups);
   walk->wide = is_wide(walk, arrays[0]->size);
 }

@@ -33,6 +33,6 @@ typedef struct {
 } ka_walk;
 
 // Plans the walk that writes arrays[0], which is not empty and to which the rest broadcast. A tile
-// has at most `tile_size` elements, a power of 4. With `gpu_shape` its sides are powers of 2.
+// has at most `tile_size` elements, a power of 4. Tiles `for_groups` have powers of 2 as sides.
 void ka_walk_plan(ka_walk *walk, const ka_array *const *arrays, int count, int64_t tile_size,
-                  bool gpu_shape);
+                  bool for_groups);

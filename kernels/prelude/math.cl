@@ -1,11 +1,6 @@
 // ka_exp, ka_log, ka_sin and their kin: the built-in maths functions in a form that vectorises.
 // Where items are swept by a loop, a call into the driver's library keeps that loop scalar, so
 // float and double get the branch-free forms of math_real.cl. Elsewhere they are the built-ins.
-#ifndef KA_MATH_CL
-#define KA_MATH_CL
-
-#define KA_INLINE static inline __attribute__((always_inline))
-#define KA_OVERLOAD KA_INLINE __attribute__((overloadable))
 
 #define KA_MATH_FUNCTIONS(ONE, TWO, T)                                                             \
   ONE(exp, T) ONE(exp2, T) ONE(exp10, T) ONE(expm1, T) ONE(log, T) ONE(log2, T) ONE(log10, T)      \
@@ -55,6 +50,4 @@ KA_BUILT_IN_VECTOR_MATH(double)
 #endif
 #if KA_HALF
 KA_MATH_FUNCTIONS(KA_AS_FLOAT_1, KA_AS_FLOAT_2, ka_half)
-#endif
-
 #endif

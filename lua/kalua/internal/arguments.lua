@@ -31,6 +31,15 @@ function arguments.array(operation, value, what)
   return dtypes.of(dtype)
 end
 
+---As `array`, but refuses an array of structs.
+---@param operation string
+---@param value any
+---@param what string?
+---@return kalua.TypeInfo
+function arguments.numbers(operation, value, what)
+  return dtypes.number(arguments.array(operation, value, what).dtype, operation)
+end
+
 ---Refuses arrays on different devices.
 ---@param operation string
 ---@param a kalua.Array
@@ -68,6 +77,30 @@ function arguments.split(shape, axis)
     inner = inner * shape[d]
   end
   return outer, shape[axis], inner
+end
+
+---Refuses anything but a whole number that an integer type can hold.
+---@param operation string
+---@param value any
+---@param what string the argument's name
+---@param info kalua.TypeInfo
+function arguments.whole(operation, value, what, info)
+  if dtypes.holds(info, value) then return end
+  local fits = "%s: %s must be a whole number that fits %s, not %s"
+  check.fail(fits, operation, what, info.name, arguments.describe(value))
+end
+
+---An option that is true or false, and false by default.
+---@param operation string
+---@param options table
+---@param name string
+---@return boolean
+function arguments.flag(operation, options, name)
+  local value = options[name]
+  if value ~= nil and type(value) ~= "boolean" then
+    check.fail("%s: %s must be true or false, not %s", operation, name, arguments.describe(value))
+  end
+  return value or false
 end
 
 ---The number that index arrays count from.

@@ -13,6 +13,8 @@ local dtypes = {}
 ---@field c string the type in OpenCL C: "half" for f16, "uchar" for bool
 ---@field value string the C type that it is computed in: "float" for f16
 ---@field stored string the C type that holds its bits on any device: "ushort" for f16
+---@field decode string the function or macro of kernels/half.h that takes `stored` to `value`
+---@field encode string the one that takes it back
 
 local KINDS = { b = "bool", i = "signed", u = "unsigned", f = "float" }
 
@@ -26,7 +28,8 @@ local known = {}
 function dtypes.of(dtype, operation)
   local info = known[dtype]
   if info then return info end
-  local name, c, size = core.describe_dtype(operation or "dtype", dtype)
+  local size = core.dtype_size(dtype, operation or "dtype")
+  local name, c = type(dtype) == "string" and dtype or dtype.name, core.dtype_c_name(dtype)
   info = {
     dtype = dtype,
     name = name,
@@ -35,6 +38,8 @@ function dtypes.of(dtype, operation)
     c = c,
     value = dtype == "f16" and "float" or c,
     stored = dtype == "f16" and "ushort" or c,
+    decode = dtype == "f16" and "from_half" or "AS_IS",
+    encode = dtype == "f16" and "to_half" or "AS_IS",
   }
   known[dtype] = info
   return info
@@ -52,6 +57,34 @@ function dtypes.number(dtype, operation)
   return info
 end
 
+---The type of one of LuaJIT's 64-bit integers; nil for any other value.
+---@param value any
+---@return "i64"|"u64"|nil
+function dtypes.of_long(value)
+  if type(value) ~= "cdata" then return nil end
+  local ffi = require "ffi"
+  return ffi.istype("int64_t", value) and "i64" or ffi.istype("uint64_t", value) and "u64" or nil
+end
+
+---Whether a value is a whole number that an integer type can hold.
+---@param info kalua.TypeInfo
+---@param value any
+---@return boolean
+function dtypes.holds(info, value)
+  local long = dtypes.of_long(value)
+  if long and info.size == 8 then return long == info.dtype or value / 2 ^ 62 < 2 and value >= 0 end
+  if long then value = tonumber(value) end
+  local least, beyond = dtypes.limits(info)
+  return type(value) == "number" and value % 1 == 0 and value >= least and value < beyond
+end
+
+---The unsigned type whose size an element has, so that moving elements costs one kernel a size.
+---@param info kalua.TypeInfo
+---@return kalua.TypeInfo
+function dtypes.bits(info)
+  return info.kind == "struct" and info or dtypes.of("u" .. 8 * info.size)
+end
+
 ---@param info kalua.TypeInfo
 ---@return boolean
 function dtypes.is_integer(info)
@@ -63,7 +96,7 @@ end
 ---@return number least
 ---@return number beyond
 function dtypes.limits(info)
-  local count = 2 ^ (8 * info.size)
+  local count = info.kind == "bool" and 2 or 2 ^ (8 * info.size)
   if info.kind == "signed" then return -count / 2, count / 2 end
   return 0, count
 end

@@ -37,10 +37,24 @@ local ADVICE = {
   math = "write exp(x), not math.exp(x)",
 }
 
--- Built-ins that kernels/expression.h has a form of that vectorises, or that takes more types.
-local FUNCTIONS = {}
-for name in pairs(set_of "exp exp2 expm1 log log2 log10 log1p sin cos tan tanh sinh cosh pow") do
-  FUNCTIONS[name] = "ka_" .. name
+-- Built-ins that have a ka_ form, which vectorises.
+local VECTORISED = set_of [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan
+  sinh cosh tanh asinh acosh atanh cbrt pow atan2 hypot]]
+
+-- OpenCL C refuses sqrt(2) and fmax(x, 0.5) as ambiguous. These built-ins are called through the
+-- macros of kernels/expression.h instead, which convert arguments as C's arithmetic does.
+local CALLS = {}
+for macro, names in pairs {
+  REAL_1 = [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
+    asinh acosh atanh cbrt sqrt rsqrt fabs floor ceil trunc rint round erf erfc tgamma lgamma]],
+  REAL_2 = "pow atan2 hypot fmod fmin fmax copysign",
+  COMMON_2 = "min max",
+  COMMON_3 = "clamp",
+} do
+  for name in pairs(set_of(names)) do
+    local called = VECTORISED[name] and "ka_" .. name or name
+    CALLS[name] = { macro = macro, called = called, arity = tonumber(macro:sub(-1)) }
+  end
 end
 
 local TOKEN_PATTERNS = { "^[%a_][%w_]*", "^[<>=!~+*/%%&|^-]=", "^([+*<>&|-])%1", "^[\128-\255]+", "^." }
@@ -140,7 +154,7 @@ local function translate_word(tokens, at, names)
     if matches_any(word, WORK_ITEM_PATTERNS) or word:find("^_") then
       return nil, word .. "() needs a kernel; for positions, pass ka.arange(...) as an operand"
     end
-    return FUNCTIONS[word] or word
+    return word == "abs" and "magnitude" or word
   end
   if names[word] then return names[word] end
   local is_struct = before == "(" and after == ")" and tokens[at + 2] == "{"
@@ -148,6 +162,56 @@ local function translate_word(tokens, at, names)
     return word
   end
   return nil, ("unknown name '%s'; %s"):format(word, ADVICE[word] or list_names(names))
+end
+
+---The number of arguments of the call whose "(" is `tokens[at]`.
+---@param tokens string[]
+---@param at integer
+---@return integer
+local function count_arguments(tokens, at)
+  local count, depth = tokens[at + 1] == ")" and 0 or 1, 0
+  repeat
+    local token = tokens[at]
+    depth = depth + (CLOSERS[token] and 1 or (token == ")" or token == "}") and -1 or 0)
+    count = count + (token == "," and depth == 1 and 1 or 0)
+    at = at + 1
+  until depth == 0
+  return count
+end
+
+---Sends the calls that CALLS lists through their macros.
+---@param tokens string[] with balanced brackets
+---@return string? fault
+local function route_calls(tokens)
+  for at, name in ipairs(tokens) do
+    local call = tokens[at + 1] == "(" and CALLS[name]
+    if call then
+      local count = count_arguments(tokens, at + 1)
+      if count ~= call.arity then
+        local plural = call.arity > 1 and "s" or ""
+        return ("%s takes %d argument%s, not %d"):format(name, call.arity, plural, count)
+      end
+      tokens[at], tokens[at + 1] = call.macro, "(" .. call.called .. ","
+    end
+  end
+  return nil
+end
+
+---Whether an expression may divide an integer by zero: false only where that is plain to see.
+---@param text string
+---@param floats table<string, any> its names, if every one of them is a float
+---@return boolean
+function expression.may_divide_by_zero(text, floats)
+  local tokens = tokenize(text)
+  local divides, has_integers = false, false
+  for at, token in ipairs(tokens) do
+    if token == "/" or token == "%" then
+      divides = divides or not (tokens[at + 1]:find("^[1-9]") or tokens[at + 1]:find("^%d*%."))
+    elseif not (floats[token] or CALLS[token] or token:find("^[%d.+*(),-]")) then
+      has_integers = true
+    end
+  end
+  return divides and has_integers
 end
 
 ---An expression as messages quote it.
@@ -181,6 +245,7 @@ function expression.translate(operation, text, names)
     if fault then break end
   end
   fault = fault or open[1] and ("'%s' is never closed"):format(open[#open])
+  fault = fault or route_calls(output)
   if fault then check.fail("%s: in %s: %s", operation, expression.quote(text), fault) end
   return "(" .. table.concat(output, " ") .. ")"
 end

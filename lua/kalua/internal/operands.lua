@@ -20,8 +20,11 @@ local operands = {}
 ---@field result kalua.TypeInfo
 ---@field defines table<string, string> for kernels/operands.h; copy it before adding to it
 ---@field types table the structs that it uses
+---@field label string names its kernels in errors and profiles
+---@field plans table<integer, kalua.MapPlan> by device, for elementwise.lua
 ---@field names string[]? the operands' names, in the order that kernels take them
 ---@field whole integer[]? the positions of Lua numbers that have to be whole
+---@field may_trap boolean? it may divide an integer by zero
 
 local NUMBER = {}
 
@@ -46,6 +49,7 @@ operands.SCALAR = kinds_by_type(false)
 function operands.kind(operation, value, name)
   if type(value) == "number" then return NUMBER end
   local dtype, is_array = core.type_of(operation, value)
+  dtype = dtype or dtypes.of_long(value)
   if dtype == nil then
     local subject = name and ("operand '%s'"):format(name) or "an operand"
     local advice = type(value) == "table" and "; make an array of it with ka.array" or ""
@@ -53,6 +57,14 @@ function operands.kind(operation, value, name)
     check.fail(message, operation, subject, arguments.describe(value), advice)
   end
   return (is_array and operands.ARRAY or operands.SCALAR)[dtype]
+end
+
+---An operand as a kernel takes it: a boolean or a typed number becomes a plain one.
+---@param value any
+---@return any
+function operands.plain(value)
+  if type(value) == "boolean" then return value and 1 or 0 end
+  return type(value) ~= "number" and select(2, core.typed_parts(value)) or value
 end
 
 ---The form of C text over `operand1`, `operand2` and so on, which is taken on trust.
@@ -65,8 +77,7 @@ function operands.form(operation, text, kinds, result)
   local entries, infos = {}, {}
   for k, kind in ipairs(kinds) do
     local info = kind.info --[[@as kalua.TypeInfo]]
-    local decode = info.dtype == "f16" and "from_half" or "AS_IS"
-    entries[k] = kind.array and ("ARRAY(%d, %s, %s, %s)"):format(k, info.stored, info.value, decode)
+    entries[k] = kind.array and ("ARRAY(%d, %s, %s, %s)"):format(k, info.stored, info.value, info.decode)
       or ("SCALAR(%d, %s)"):format(k, info.value)
     infos[k] = info
   end
@@ -74,6 +85,8 @@ function operands.form(operation, text, kinds, result)
     operation = operation,
     kinds = kinds,
     result = result,
+    label = operation,
+    plans = {},
     types = dtypes.structs(result, unpack(infos)),
     defines = {
       ["OPERANDS(ARRAY, SCALAR)"] = table.concat(entries, " "),
@@ -118,8 +131,9 @@ end
 ---@param text any
 ---@param given table
 ---@param dtype any
+---@param exact boolean?
 ---@return kalua.Form
-local function named_form(operation, text, given, dtype)
+local function named_form(operation, text, given, dtype, exact)
   local names, widest = survey(operation, given)
   local result = dtype ~= nil and dtypes.of(dtype, operation) or widest
   if not result then
@@ -127,7 +141,7 @@ local function named_form(operation, text, given, dtype)
   end
   local float = wider_float(widest, result)
   local number = not float and "i64" or float.size == 8 and "f64" or "f32"
-  local kinds, whole, renamed = {}, {}, {}
+  local kinds, whole, renamed, all_float = {}, {}, {}, true
   for k, name in ipairs(names) do
     kinds[k] = operands.kind(operation, given[name])
     if kinds[k] == NUMBER then
@@ -135,9 +149,16 @@ local function named_form(operation, text, given, dtype)
       whole[#whole + 1] = not float and k or nil
     end
     renamed[name] = "operand" .. k
+    all_float = all_float and kinds[k].info.kind == "float"
   end
-  local form = operands.form(operation, expression.translate(operation, text, renamed), kinds, result)
+  local translated = expression.translate(operation, text, renamed)
+  if exact and result.kind ~= "float" and result.kind ~= "struct" then
+    translated = "WITHOUT_FRACTIONS" .. translated
+  end
+  local form = operands.form(operation, translated, kinds, result)
   form.names, form.whole = names, whole
+  form.label = operation .. " " .. expression.quote(text)
+  form.may_trap = expression.may_divide_by_zero(text, all_float and renamed or {})
   return form
 end
 
@@ -156,7 +177,7 @@ end
 
 local branch = operands.branch
 local named_forms = {}
-local NO_DTYPE, FORM = {}, {}
+local NO_DTYPE, FORM, EXACT_FORM = {}, {}, {}
 
 ---@param form kalua.Form
 ---@param values any[]
@@ -176,9 +197,10 @@ end
 ---@param text any
 ---@param given any
 ---@param dtype any the result's type; by default the widest float array's
+---@param exact boolean? refuses to cast a float to that type if it is not one
 ---@return kalua.Form form the same table whenever only the operands' values and shapes differ
 ---@return any[] values in the order of OPERAND_PARAMETERS
-function operands.bind(operation, text, given, dtype)
+function operands.bind(operation, text, given, dtype, exact)
   if type(text) ~= "string" then expression.translate(operation, text, {}) end
   if type(given) ~= "table" then
     local message = "%s: the operands must be a table such as {x = x}, not %s"
@@ -189,11 +211,12 @@ function operands.bind(operation, text, given, dtype)
   for name, value in pairs(given) do
     node = branch(branch(node, name), operands.kind(operation, value, name))
   end
-  node[FORM] = node[FORM] or named_form(operation, text, given, dtype)
+  local slot = exact and EXACT_FORM or FORM
+  node[slot] = node[slot] or named_form(operation, text, given, dtype, exact)
 
-  local form, values = node[FORM], {}
+  local form, values = node[slot], {}
   for k, name in ipairs(form.names) do
-    values[k] = given[name]
+    values[k] = form.kinds[k].array and given[name] or operands.plain(given[name])
   end
   check_whole(form, values)
   return form, values
