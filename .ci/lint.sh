@@ -22,9 +22,30 @@ classify() {
   done < <(git ls-files --cached --others --exclude-standard -- "${files[@]}")
 }
 
-stylua() { "$tools/lint/bin/stylua" "$@"; }
 ruff() { RUFF_NO_CACHE=true "$tools/lint/bin/ruff" --quiet "$@"; }
 shfmt() { command shfmt --indent 2 --case-indent "$@"; }
+
+# Prints a file as StyLua lays it out. conda-forge's build knows only Lua 5.1, so LuaJIT's 64-bit
+# literals pass through it as names of the same length: 5LL as LL5.
+styled() {
+  local number='(0x[0-9a-fA-F]+|[0-9]+)'
+  sed -E "s/\b$number(U?LL)\b/\2\1/g" "$1" | "$tools/lint/bin/stylua" --stdin-filepath "$1" - |
+    sed -E "s/\b(U?LL)$number\b/\2\1/g"
+}
+
+check_lua_layout() {
+  local file status=0
+  for file; do styled "$file" | diff -u --label "$file" "$file" - || status=1; done
+  return "$status"
+}
+
+format_lua() {
+  local file text
+  for file; do
+    text=$(styled "$file") || die "cannot format $file"
+    [[ $text == "$(<"$file")" ]] || printf '%s\n' "$text" >"$file"
+  done
+}
 
 # The sources among the files that the build compiles; headers are checked through them.
 tidy() {
@@ -59,7 +80,7 @@ lint_command() {
   check c clang-format --dry-run --Werror
   check c luajit .ci/layers.lua
   check c tidy
-  check lua stylua --check
+  check lua check_lua_layout
   check lua luacheck --quiet --formatter plain
   check lua check_types
   check python ruff format --diff
@@ -75,7 +96,7 @@ format_command() {
   classify "$@"
   local failures=()
   check c clang-format -i
-  check lua stylua
+  check lua format_lua
   check python ruff format
   check shell shfmt --write
   ((${#failures[@]} == 0))

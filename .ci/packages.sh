@@ -4,7 +4,7 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/kalua-dev
 
 declare -A debian_packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config luajit libluajit-5.1-dev ocl-icd-opencl-dev
-           pocl-opencl-icd libmcpp-dev libedit-dev libxxhash-dev libpng-dev libzip-dev zlib1g-dev"
+           pocl-opencl-icd libedit-dev libxxhash-dev libpng-dev libzip-dev zlib1g-dev"
   [test]="git file dpkg-dev make tmux luarocks lua-busted lua-dkjson clang-15 llvm-spirv-15
           libclblast-dev libopenmpi-dev openmpi-bin python3-numpy"
   [drivers]="oclgrind"
