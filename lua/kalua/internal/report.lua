@@ -52,17 +52,17 @@ end
 
 ---@class (private) kalua.Column
 ---@field title string
+---@field key? any where each row holds its cell, if not under the title
 ---@field right? boolean aligned to the right
 ---@field optional? boolean left out if all its cells are empty
----@field cell fun(item: any): string?
 
 ---@param column kalua.Column
----@param items any[]
+---@param rows table<any, string>[]
 ---@return string[]? lines title, rule and cells, all of one width
-local function render_column(column, items)
+local function render_column(column, rows)
   local lines, used = { column.title, "---" }, not column.optional
-  for i, item in ipairs(items) do
-    lines[i + 2] = column.cell(item) or ""
+  for i, row in ipairs(rows) do
+    lines[i + 2] = row[column.key or column.title] or ""
     used = used or lines[i + 2] ~= ""
   end
   if not used then return nil end
@@ -79,14 +79,13 @@ local function render_column(column, items)
   return lines
 end
 
----A row for each item.
 ---@param columns kalua.Column[]
----@param items any[]
+---@param rows table<any, string>[]
 ---@return string
-function report.table(columns, items)
+function report.table(columns, rows)
   local lines = {}
   for _, column in ipairs(columns) do
-    for i, cell in ipairs(render_column(column, items) or {}) do
+    for i, cell in ipairs(render_column(column, rows) or {}) do
       lines[i] = (lines[i] or "|") .. " " .. cell .. " |"
     end
   end

@@ -18,25 +18,13 @@ local function speed_up(result, name)
   return ours and theirs and theirs.median / ours.median
 end
 
+---@param result kalua.Result
 ---@param name string
----@param title string
----@return kalua.Column
-local function time_column(name, title)
-  local function cell(result)
-    return time_cell(result, name)
-  end
-  return { title = title, right = true, cell = cell }
-end
-
----@param name string
----@return kalua.Column
-local function rival_column(name)
-  local function cell(result)
-    local times = speed_up(result, name)
-    if not times then return time_cell(result, name) end
-    return ("%s (%s×)"):format(time_cell(result, name), report.figure(times))
-  end
-  return { title = name, right = true, optional = true, cell = cell }
+---@return string?
+local function rival_cell(result, name)
+  local times = speed_up(result, name)
+  if not times then return time_cell(result, name) end
+  return ("%s (%s×)"):format(time_cell(result, name), report.figure(times))
 end
 
 ---@param result kalua.Result
@@ -74,23 +62,40 @@ end
 ---@param run kalua.SuiteRun
 ---@return kalua.Column[]
 local function columns_of(run)
-  local function name_cell(result)
-    return result.row.name
-  end
-  local columns = { { title = "benchmark", cell = name_cell } }
+  local columns = { { title = "benchmark" } }
   if run.baseline then
-    columns[2] = time_column("baseline", run.baseline)
-    columns[3] = time_column("kalua", "this tree")
-    columns[4] = { title = run.baseline .. " / this tree", cell = change_cell }
+    columns[2] = { title = run.baseline, key = "baseline", right = true }
+    columns[3] = { title = "this tree", key = "kalua", right = true }
+    columns[4] = { title = run.baseline .. " / this tree", key = "change" }
   else
-    columns[2] = time_column("kalua", "kalua")
-    columns[3] = { title = "rate", right = true, optional = true, cell = rate_cell }
+    columns[2] = { title = "kalua", right = true }
+    columns[3] = { title = "rate", right = true, optional = true }
   end
-  for _, name in ipairs(run.rivals) do
-    table.insert(columns, rival_column(name))
+  for i, name in ipairs(run.rivals) do
+    table.insert(columns, { title = name, key = i, right = true, optional = true })
   end
-  table.insert(columns, { title = "targets", optional = true, cell = targets_cell })
+  table.insert(columns, { title = "targets", optional = true })
   return columns
+end
+
+---@param run kalua.SuiteRun
+---@return string
+local function table_of(run)
+  local rows = {}
+  for i, result in ipairs(run.results) do
+    rows[i] = {
+      benchmark = result.row.name,
+      kalua = time_cell(result, "kalua"),
+      baseline = time_cell(result, "baseline"),
+      change = change_cell(result),
+      rate = rate_cell(result),
+      targets = targets_cell(result),
+    }
+    for j, name in ipairs(run.rivals) do
+      rows[i][j] = rival_cell(result, name)
+    end
+  end
+  return report.table(columns_of(run), rows)
 end
 
 ---@param run kalua.SuiteRun
@@ -121,7 +126,7 @@ return function(run)
   )
   local legend = "Median ± interquartile range; (N×) is how many times faster kalua is."
   if run.baseline then legend = "Median ± interquartile range; above 1, this tree is faster." end
-  local parts = { heading .. "\n" .. legend, report.table(columns_of(run), run.results) }
+  local parts = { heading .. "\n" .. legend, table_of(run) }
   local notes = notes_on(run)
   if #notes > 0 then table.insert(parts, table.concat(notes, "\n")) end
   return table.concat(parts, "\n\n")

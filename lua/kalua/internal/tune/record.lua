@@ -1,0 +1,79 @@
+-- The tuner's memory: each candidate's outcome, in the disk cache, which detects damage.
+
+local core = require "kalua.core"
+local ka = require "kalua"
+local space = require "kalua.internal.tune.space"
+local text = require "kalua.internal.text"
+
+local record = {}
+
+-- The options that change how fast a given text runs. Its size is described apart.
+local SPEED_OPTIONS =
+  { "name", "group", "subgroup", "index", "inbounds", "alias", "inline", "flags" }
+
+---Sizes are in one class if they round up to the same powers of two.
+---@param shape integer|integer[]
+---@return string
+local function size_class(shape)
+  local powers = {}
+  for i, length in ipairs(type(shape) == "table" and shape or { shape }) do
+    powers[i] = select(2, math.frexp(tonumber(length) - 1))
+  end
+  return table.concat(powers, "x")
+end
+
+---All that a record depends on, as text.
+---@param kernel kalua.Kernel
+---@param trial kalua.Trial
+---@param candidates kalua.TuneCandidate[]
+---@return string
+function record.key(kernel, trial, candidates)
+  local facts =
+    { text = trial:info(kernel).key, rtol = trial.options.rtol, atol = trial.options.atol }
+  for _, name in ipairs(SPEED_OPTIONS) do
+    facts[name] = kernel.options[name]
+  end
+  facts.range = size_class(kernel.options.range or kernel.options.global or {})
+  local device = ka.device()
+  for position = 1, trial.arguments.count do
+    local argument = trial.arguments[position]
+    if core.is_array(argument) then
+      facts["array " .. position] = { argument.dtype, size_class(argument.shape) }
+      device = argument.device
+    end
+  end
+  facts.device = { device.name, device.driver, device.compute_units, core.traits(device).gpu_shape }
+  local lines = { core.version, space.describe(facts) }
+  for _, candidate in ipairs(candidates) do
+    table.insert(lines, candidate.name)
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param key string
+---@param found kalua.TuneReport with the candidates in the order that they were tried
+function record.store(key, found)
+  local lines = { found.untuned }
+  for i, candidate in ipairs(found) do
+    lines[i + 1] = candidate.seconds or "dropped: " .. text.printable(candidate.reason)
+  end
+  core.store_record(key, table.concat(lines, "\n"))
+end
+
+---@param key string
+---@param candidates kalua.TuneCandidate[]
+---@return kalua.TuneReport? found
+function record.load(key, candidates)
+  local stored = core.load_record(key)
+  if not stored then return nil end
+  local next_line = stored:gmatch "[^\n]+"
+  local found = { untuned = tonumber(next_line()), remembered = true }
+  for i, candidate in ipairs(candidates) do
+    local line = next_line()
+    found[i] = { name = candidate.name, options = candidate.options }
+    found[i].seconds, found[i].reason = tonumber(line), line:match "^dropped: (.*)"
+  end
+  return found
+end
+
+return record
