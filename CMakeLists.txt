@@ -18,16 +18,8 @@ find_package(Threads REQUIRED)
 pkg_check_modules(LUAJIT REQUIRED IMPORTED_TARGET luajit)
 find_program(LUAJIT_PROGRAM luajit REQUIRED)
 
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     lua/*.lua kernels/*.cl kernels/*.h)
-list(TRANSFORM embedded PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE embedded_paths)
-add_custom_command(
-  OUTPUT embedded_files.c
-  COMMAND ${LUAJIT_PROGRAM} ${PROJECT_SOURCE_DIR}/host/cmake/embed.lua embedded_files.c
-          ${PROJECT_SOURCE_DIR} ${embedded}
-  DEPENDS host/cmake/embed.lua ${embedded_paths}
-  COMMENT "Embedding lua/ and kernels/"
-  VERBATIM)
+include(host/cmake/libraries.cmake)
+include(host/cmake/generate.cmake)
 
 # Everything but the command: the executable and the Lua module are both made of it.
 file(GLOB core_sources CONFIGURE_DEPENDS
@@ -46,6 +38,8 @@ add_library(kalua_module MODULE)
 target_link_libraries(kalua_module PRIVATE kalua_core)
 target_link_options(kalua_module PRIVATE LINKER:-z,nodelete)
 set_target_properties(kalua_module PROPERTIES OUTPUT_NAME kalua PREFIX "")
+
+include(host/cmake/install.cmake)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/host/mpi)
   add_subdirectory(host/mpi)

@@ -1,14 +1,14 @@
 -- Writes the C file that holds lua/ as bytecode and kernels/ as text.
--- Usage: luajit embed.lua OUTPUT ROOT FILE...
+-- Usage: luajit embed.lua OUTPUT ROOT GENERATED_ROOT FILE...
 
-local output, root = arg[1], arg[2]
-local names = { unpack(arg, 3) }
+local output, root, generated = arg[1], arg[2], arg[3]
+local names = { unpack(arg, 4) }
 table.sort(names)
 
 ---@param name string
 ---@return string
 local function contents(name)
-  local file = assert(io.open(root .. "/" .. name, "rb"))
+  local file = assert(io.open(generated .. "/" .. name, "rb") or io.open(root .. "/" .. name, "rb"))
   local text = file:read("*a")
   file:close()
   if not name:match("%.lua$") then return text end
