@@ -2,6 +2,7 @@
 
 local chunk = {}
 
+local LONG_STRING = "%[%[(.-)%]%]"
 local CLOSED_EARLY = [=[
 
 note: the ]] on line %d, as in x[y[i]], ends the string that [[ began on line %d;
@@ -20,12 +21,14 @@ end
 ---@return string
 local function explain(message, source)
   local failed_line = tonumber(message:match(":(%d+): ")) or math.huge
-  for first, text, last in source:gmatch("()%[%[(.-)%]%]()") do
+  local first, last, text = source:find(LONG_STRING)
+  while first and last do
     local unclosed = text:gsub("%b[]", ""):find("[", 1, true)
     if unclosed and line_at(source, last) <= failed_line then
-      local closed, opened = line_at(source, last - 1), line_at(source, first)
+      local closed, opened = line_at(source, last), line_at(source, first)
       return message .. CLOSED_EARLY:format(closed, opened, "[=[ ... ]=]")
     end
+    first, last, text = source:find(LONG_STRING, last + 1)
   end
   return message
 end

@@ -1,25 +1,12 @@
 -- What the command does with its line. This runs as a coroutine under host/cli/main.c.
 
 local chunk = require "kalua.cli.chunk"
+local core = require "kalua.core"
+local host = require "kalua.cli.host"
 local options = require "kalua.cli.options"
 local terminal = require "kalua.cli.terminal"
 
-local STDIN = 0
-
----Has the host make a protected call, and gives what `xpcall` would.
----@type fun(fn: function, ...: any): boolean, ...
-local call = coroutine.yield
-
----@param succeeded any
----@param message? string
----@return boolean succeeded
-local function report(succeeded, message)
-  if not succeeded and message then
-    io.stdout:flush()
-    io.stderr:write("kalua: ", message, "\n")
-  end
-  return not not succeeded
-end
+local call, report = host.call, host.report
 
 ---@param loaded? function
 ---@param problem? string why nothing was loaded
@@ -112,9 +99,49 @@ local function run_program(command)
     if not ACTIONS[action.option](action.value) then return false end
   end
   if command.spec then return run_specs() end
-  if command.script then return run_script(arg[0]) end
-  if reads_input(command) and not terminal.is_terminal(STDIN) then return run_script("-") end
-  return true
+  if command.script and not run_script(arg[0]) then return false end
+  if not (command.interactive or reads_input(command)) then return true end
+  return require("kalua.cli.repl").run() or command.interactive == true
+end
+
+---Calls a function of the library, whose failure needs no traceback.
+---@param fn function
+---@param ... any
+---@return boolean succeeded
+local function attempt(fn, ...)
+  return report(pcall(fn, ...))
+end
+
+---Starts the profiler.
+---@param command kalua.Command
+---@return fun(): boolean finish reports, and says whether it could; `os.exit` calls it too
+local function start_profile(command)
+  local profiler, exit = require "kalua.internal.profiler", os.exit
+  local function finish()
+    rawset(os, "exit", exit)
+    return attempt(function()
+      local profile = profiler.stop()
+      io.stdout:flush()
+      if command.profile then io.stderr:write(tostring(profile), "\n") end
+      if command.trace then profile:trace(command.trace) end
+    end)
+  end
+  rawset(os, "exit", function(status, ...)
+    exit(finish() and (status or status == nil), ...)
+  end)
+  profiler.start()
+  return finish
+end
+
+---@param command kalua.Command
+---@return boolean succeeded
+local function obey(command)
+  if command.version then print(("kalua %s (%s)"):format(core.version, jit.version)) end
+  if command.device and not attempt(require("kalua").use, command.device) then return false end
+  if command.devices and not attempt(require "kalua.cli.devices") then return false end
+  local finish_profile = (command.profile or command.trace) and start_profile(command)
+  local succeeded = run_program(command) and report(terminal.finish_work())
+  return (not finish_profile or finish_profile()) and succeeded
 end
 
 ---@param words string[] the command's own name is at 0
@@ -122,18 +149,15 @@ end
 local function plan(words)
   local command, problem = options.parse(words)
   if not command then
-    report(false, problem .. "\n\n" .. options.USAGE:sub(1, -2))
+    io.stderr:write("kalua: ", problem, "\n\n", options.USAGE)
     return 1
   end
   if command.help then
-    io.write(options.USAGE)
+    io.stdout:write(options.USAGE)
     return 0
   end
-  if command.version then
-    print(("kalua %s (%s)"):format(require("kalua.core").version, jit.version))
-  end
-  _G.arg = table.move(words, 0, #words, -(command.script or #words + 1), {})
-  return run_program(command) and 0 or 1
+  rawset(_G, "arg", table.move(words, 0, #words, -(command.script or #words + 1), {}))
+  return obey(command) and 0 or 1
 end
 
 return { plan = coroutine.wrap(plan), describe_error = chunk.describe_error }

@@ -63,6 +63,7 @@ end
 ---@return kalua.Command? command
 ---@return string? problem
 function options.parse(words)
+  ---@type table<string, any>, integer
   local command, i = { actions = {} }, 1
   while words[i] and words[i]:match("^%-.") and words[i] ~= "--" and words[i] ~= "--spec" do
     local option, value = split(words[i])

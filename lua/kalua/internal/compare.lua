@@ -1,16 +1,13 @@
 -- Finds where an array first differs from what was expected, and says so in words.
 
+local arguments = require "kalua.internal.arguments"
 local core = require "kalua.core"
 
 ---@class (private) kalua.Tolerance
 ---@field rtol number
 ---@field atol number
 
----@param value any
----@return boolean
-local function is_array(value)
-  return type(value) == "userdata" and debug.getmetatable(value) == core.array_metatable
-end
+local is_array = core.is_array
 
 ---@param value any
 ---@return string
@@ -53,12 +50,6 @@ local function first_difference(expected, actual, tolerance)
   end
 end
 
----@param array kalua.Array
----@return string
-local function shape_of(array)
-  return "{" .. table.concat(array.shape, ", ") .. "}"
-end
-
 ---Compares shapes and values, not types. NaN agrees with NaN.
 ---@param expected any an array, or nested tables
 ---@param actual any the same
@@ -69,9 +60,8 @@ return function(expected, actual, tolerance)
     return "expected an array, got " .. describe(actual)
   end
   if is_array(expected) and is_array(actual) then
-    if shape_of(expected) ~= shape_of(actual) then
-      return ("expected shape %s, got %s"):format(shape_of(expected), shape_of(actual))
-    end
+    local wanted, got = arguments.shape_text(expected.shape), arguments.shape_text(actual.shape)
+    if wanted ~= got then return ("expected shape %s, got %s"):format(wanted, got) end
     if expected.dtype == actual.dtype and expected:bytes() == actual:bytes() then return nil end
   end
   if is_array(expected) then expected = expected:table() end
