@@ -43,13 +43,13 @@ static const ka_builtin builtins[] = {
     {"ceil clamp copysign degrees fabs fdim floor fma fmax fmin isfinite isinf isnan isnormal mad "
      "max maxmag min minmag mix radians rint round rsqrt sign signbit smoothstep sqrt step trunc",
      KA_USES_MATHS, 0},
-    {"cos cosh exp exp2 expm1 log log10 log1p log2 pow sin sinh tan tanh",
+    {"acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp10 exp2 expm1 hypot log log10 "
+     "log1p log2 pow sin sinh tan tanh",
      KA_USES_MATHS | KA_USES_SLOW_MATHS | KA_USES_ROUTED_MATHS, 0},
-    {"ka_cos ka_cosh ka_exp ka_exp2 ka_expm1 ka_log ka_log10 ka_log1p ka_log2 ka_pow ka_sin ka_sinh "
-     "ka_tan ka_tanh",
+    {"ka_acos* ka_asin* ka_atan* ka_cbrt ka_cos* ka_exp* ka_hypot ka_log* ka_pow ka_sin* ka_tan*",
      KA_USES_MATHS | KA_USES_SLOW_MATHS | KA_USES_OWN_MATHS, 0},
-    {"acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cbrt cospi erf erfc exp10 "
-     "fmod hypot ilogb ldexp lgamma logb pown powr remainder rootn sinpi tanpi tgamma native_* half_*",
+    {"acospi asinpi atan2pi atanpi cospi erf erfc fmod ilogb ldexp lgamma logb pown powr remainder "
+     "rootn sinpi tanpi tgamma native_* half_*",
      KA_USES_MATHS | KA_USES_SLOW_MATHS, 0},
 };
 

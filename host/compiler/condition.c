@@ -36,15 +36,16 @@ static void expect(parser *p, const char *text) {
 
 static void descend(parser *p) {
   if (++p->depth > KA_MAX_NESTING)
-    ka_job_fail(p->job, p->place, "this expression nests deeper than the limit of %d", KA_MAX_NESTING);
+    ka_job_fail(p->job, p->place, "this expression nests deeper than the limit of %d",
+                KA_MAX_NESTING);
 }
 
 static value literal(parser *p, const ka_token *token) {
   const char *text = token->word->text;
   if (ka_is_among(token, "KA_NDIMS KA_GROUP_SIZE KA_SUBGROUP_SIZE KA_NUM_SUBGROUPS"))
-    ka_job_fail(p->job, p->place,
-                "%s is chosen at launch, after #if is read; write a plain `if`, which costs nothing",
-                text);
+    ka_job_fail(
+        p->job, p->place,
+        "%s is chosen at launch, after #if is read; write a plain `if`, which costs nothing", text);
   if (token->kind == KA_TOKEN_NAME) return (value){ka_is(token, "true"), false};
   if (text[0] == '\'' && token->word->length == 3) return (value){(unsigned char)text[1], false};
   char *suffix;
@@ -159,6 +160,7 @@ int64_t ka_evaluate(ka_job *job, ka_tokens expression, ka_place place) {
   ka_macro_expand(job, resolve_defined(job, expression, place), &expanded);
   parser p = {.job = job, .rest = resolve_defined(job, expanded, place), .place = place};
   value result = conditional(&p);
-  if (p.rest.count) ka_job_fail(job, place, "unexpected '%s' in this expression", p.rest.at->word->text);
+  if (p.rest.count)
+    ka_job_fail(job, place, "unexpected '%s' in this expression", p.rest.at->word->text);
   return (int64_t)result.bits;
 }

@@ -24,7 +24,8 @@ static usage usage_of(const ka_unit *unit, int first, int end) {
     } else if (ka_reads(unit, end, "[")) {
       end = ka_after(unit, end);
     } else if (ka_reads(unit, end, ")") && unit->notes[end].match == first - 1 &&
-               (ka_token_at(unit, first - 2)->kind != KA_TOKEN_NAME || !ends_operand(unit, first - 2))) {
+               (ka_token_at(unit, first - 2)->kind != KA_TOKEN_NAME ||
+                !ends_operand(unit, first - 2))) {
       first--;
       end++;
     } else {
@@ -55,7 +56,8 @@ bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias) 
 
 static void add_site(ka_unit *unit, ka_site site) {
   if (unit->site_count > KA_MAX_SITES)
-    ka_refuse(unit, site.token, "the kernel has more than the limit of %d checked accesses", KA_MAX_SITES);
+    ka_refuse(unit, site.token, "the kernel has more than the limit of %d checked accesses",
+              KA_MAX_SITES);
   if (!unit->notes[site.token].site) unit->notes[site.token].site = unit->site_count;
   if (site.array) site.array->accessed = true;
   KA_APPEND(&unit->job, unit->sites, unit->site_count, site);
@@ -83,7 +85,8 @@ static int walk_array(ka_walker *w, ka_symbol *array, int at) {
   for (; given < rank && ka_reads(unit, end, "["); given++) end = ka_after(unit, end);
   if (given < rank) {
     bool dereferenced = ka_reads(unit, at - 1, "*") || ka_reads(unit, at + 1, "-> [");
-    array->modified |= dereferenced ? ka_reads(unit, at + 1, "++ --") : usage_of(unit, at, end).written;
+    array->modified |=
+        dereferenced ? ka_reads(unit, at + 1, "++ --") : usage_of(unit, at, end).written;
     derive(unit, array, at);
   } else if (note_access(w, KA_ROLE_SUBSCRIPT, array, at, end)) {
     for (int axis = 0, open = at + 1; axis < rank; axis++, open = ka_after(unit, open)) {
@@ -106,18 +109,22 @@ static ka_symbol *array_argument(ka_unit *unit, int call, bool takes_local) {
   if (array && array->guarded && array->type.base != KA_BASE_VOID &&
       (takes_local || array->type.space != KA_SPACE_LOCAL))
     return array;
-  ka_refuse(unit, call, "%s takes the name of one of the kernel's own array parameters; a helper "
-            "function must be passed what it needs", unit->tokens.at[call].word->text);
+  ka_refuse(unit, call,
+            "%s takes the name of one of the kernel's own array parameters; a helper "
+            "function must be passed what it needs",
+            unit->tokens.at[call].word->text);
 }
 
 static void note_at(ka_walker *w, ka_symbol *array, int at, int count) {
   ka_unit *unit = w->unit;
   ka_parameter *parameter = parameter_of(unit, array);
   if (count == 0 || count > KA_MAX_DIMS || (parameter->rank && parameter->rank != count))
-    ka_refuse(unit, at, "ka_at needs one index for each dimension of '%s', every time", parameter->name);
+    ka_refuse(unit, at, "ka_at needs one index for each dimension of '%s', every time",
+              parameter->name);
   parameter->rank = count;
   if (!note_access(w, KA_ROLE_AT, array, at, ka_after(unit, at + 1))) return;
-  for (int axis = 0; axis < count; axis++) add_site(unit, (ka_site){KA_ROLE_AT, at, array, .axis = axis});
+  for (int axis = 0; axis < count; axis++)
+    add_site(unit, (ka_site){KA_ROLE_AT, at, array, .axis = axis});
 }
 
 // ka_len, ka_dim or ka_at. Returns the position after the call.
@@ -209,7 +216,9 @@ static bool is_safe_divisor(const ka_unit *unit, int at) {
   if (ka_reads(unit, at, "(")) return strpbrk(ka_token_at(unit, at + 1)->word->text, ".") != NULL;
   const ka_token *token = ka_token_at(unit, at);
   const ka_symbol *symbol = token->word->symbol;
-  if (symbol) return symbol->type.base == KA_BASE_DTYPE && ka_dtype_is_float(symbol->type.dtype) && ka_reads(unit, at - 1, "/ /=");
+  if (symbol)
+    return symbol->type.base == KA_BASE_DTYPE && ka_dtype_is_float(symbol->type.dtype) &&
+           ka_reads(unit, at - 1, "/ /=");
   return token->kind == KA_TOKEN_NUMBER || ka_is_among(token, "float double sqrt exp hypot");
 }
 

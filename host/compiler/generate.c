@@ -12,7 +12,9 @@ static bool has_twin(const ka_writer *w, int position) {
 
 // Stores through a restrict pointer may move across barriers, so with those only reads get it.
 static bool is_restricted(const ka_writer *w, int position) {
-  return w->variant->distinct && !(w->unit->uses & KA_USES_COLLECTIVE && (w->unit->parameters[position].written || has_twin(w, position)));
+  return w->variant->distinct &&
+         !(w->unit->uses & KA_USES_COLLECTIVE &&
+           (w->unit->parameters[position].written || has_twin(w, position)));
 }
 
 static const char *space_of(const ka_parameter *parameter) {
@@ -29,8 +31,10 @@ static void write_raw_parameter(ka_writer *w, int position) {
     KA_WRITE(w, "%s char *%s", space_of(parameter), is_restricted(w, position) ? "restrict " : "");
   } else {
     bool as_float = dtype->id == KA_F16 && parameter->type.width == 1;
-    if (parameter->type.width > 1) KA_WRITE(w, "%s%d", dtype->c_name, parameter->type.width);
-    else ka_write_type(w, as_float ? &ka_dtypes[KA_F32] : dtype);
+    if (parameter->type.width > 1)
+      KA_WRITE(w, "%s%d", dtype->c_name, parameter->type.width);
+    else
+      ka_write_type(w, as_float ? &ka_dtypes[KA_F32] : dtype);
     KA_WRITE(w, " ");
   }
   KA_WRITE(w, "ka_raw_%s", parameter->name);
@@ -43,8 +47,10 @@ static void write_initial_value(ka_writer *w, int position) {
   int twin = w->variant->bindings[position].twin;
   const char *name = twin ? w->unit->parameters[twin - 1].name : parameter->name;
   if (parameter->type.pointers) KA_WRITE(w, "(%s void *)", space_of(parameter));
-  if (ka_takes_array(parameter)) KA_WRITE(w, "(ka_raw_%s + ka_offset_%s)", name, name);
-  else KA_WRITE(w, "ka_raw_%s", name);
+  if (ka_takes_array(parameter))
+    KA_WRITE(w, "(ka_raw_%s + ka_offset_%s)", name, name);
+  else
+    KA_WRITE(w, "ka_raw_%s", name);
 }
 
 // The user's own declaration, with `x[]` as `*x`.
@@ -58,8 +64,12 @@ static void write_declaration(ka_writer *w, int position) {
 }
 
 static void write_hidden_parameter(ka_writer *w, ka_hidden hidden) {
-  if (hidden.kind == KA_HIDDEN_FAULT) KA_WRITE(w, "global ka_fault *");
-  else KA_WRITE(w, hidden.kind == KA_HIDDEN_OFFSET ? "long " : hidden.kind == KA_HIDDEN_TAG ? "uint " : "ka_int ");
+  if (hidden.kind == KA_HIDDEN_FAULT)
+    KA_WRITE(w, "global ka_fault *");
+  else
+    KA_WRITE(w, hidden.kind == KA_HIDDEN_OFFSET ? "long "
+                : hidden.kind == KA_HIDDEN_TAG  ? "uint "
+                                                : "ka_int ");
   ka_write_hidden(w, hidden);
 }
 
@@ -69,7 +79,8 @@ static void write_signature(ka_writer *w) {
   for (int d = 0; d < variant->ndims && variant->layout == KA_LAYOUT_DIRECT; d++)
     group[d] = variant->group[variant->ndims - 1 - d];
   ka_write_line(w, w->unit->tokens.at[w->unit->kernel->name].place);
-  KA_WRITE(w, "kernel __attribute__((reqd_work_group_size(%d, %d, %d)))\n", group[0], group[1], group[2]);
+  KA_WRITE(w, "kernel __attribute__((reqd_work_group_size(%d, %d, %d)))\n", group[0], group[1],
+           group[2]);
   if (variant->shuffle == KA_SHUFFLE_EXTENSION)
     KA_WRITE(w, "__attribute__((intel_reqd_sub_group_size(%d)))\n", variant->subgroup);
   KA_WRITE(w, "void " KA_KERNEL_PREFIX "%s(", w->unit->name);
@@ -100,7 +111,8 @@ static void write_grouped(ka_writer *w) {
   const ka_unit *unit = w->unit;
   write_signature(w);
   write_context(w);
-  if (!(unit->uses & (KA_USES_ACTIVE | KA_USES_COLLECTIVE))) KA_WRITE(w, "\n  if (!ka_active()) return;");
+  if (!(unit->uses & (KA_USES_ACTIVE | KA_USES_COLLECTIVE)))
+    KA_WRITE(w, "\n  if (!ka_active()) return;");
   w->indent = 1;
   for (int i = 0; i < unit->parameter_count; i++) {
     w->place = (ka_place){0};
@@ -138,10 +150,13 @@ static void write_swept_report(ka_writer *w) {
   for (int i = 1; i < w->unit->site_count; i++) {
     const ka_site *site = &w->unit->sites[i];
     KA_WRITE(w, ", ");
-    if (site->array && ka_site_is_live(site, w->variant)) ka_write_length(w, site);
-    else KA_WRITE(w, "0");
+    if (site->array && ka_site_is_live(site, w->variant))
+      ka_write_length(w, site);
+    else
+      KA_WRITE(w, "0");
   }
-  KA_WRITE(w, "};\n  KA_REPORT(KA_MISS_SITE(ka_least), KA_MISS_INDEX(ka_least), ka_lengths[KA_MISS_SITE(ka_least)]);\n");
+  KA_WRITE(w, "};\n  KA_REPORT(KA_MISS_SITE(ka_least), KA_MISS_INDEX(ka_least), "
+              "ka_lengths[KA_MISS_SITE(ka_least)]);\n");
 }
 
 static void write_swept(ka_writer *w) {
@@ -176,9 +191,12 @@ bool ka_generate(const ka_unit *unit, const ka_variant *variant, const ka_plan *
     w.definition = definition;
     at = definition->end;
     if (!ka_unit_keeps(unit, definition)) continue;
-    if (definition != unit->kernel) ka_write_tokens(&w, definition->begin, definition->end);
-    else if (variant->layout == KA_LAYOUT_SWEPT) write_swept(&w);
-    else write_grouped(&w);
+    if (definition != unit->kernel)
+      ka_write_tokens(&w, definition->begin, definition->end);
+    else if (variant->layout == KA_LAYOUT_SWEPT)
+      write_swept(&w);
+    else
+      write_grouped(&w);
   }
   ka_write_tokens(&w, at, unit->tokens.count);
   KA_WRITE(&w, "\n");

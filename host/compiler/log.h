@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+// The most errors of one build that are worth showing.
+enum { KA_SHOWN_ERRORS = 5 };
+
 typedef struct {
   char file[1024]; // empty if the error names no place
   int line;

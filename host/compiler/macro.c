@@ -59,7 +59,8 @@ void ka_macro_define(ka_job *job, ka_tokens line, ka_place place) {
     ka_job_fail(job, place, "#define needs a name");
   ka_macro *macro = ka_job_alloc(job, sizeof *macro);
   macro->takes_arguments = line.count > 1 && ka_is(&line.at[1], "(") && !line.at[1].spaced;
-  ka_tokens body = ka_tokens_from(line, macro->takes_arguments ? read_parameters(job, macro, line) : 1);
+  ka_tokens body =
+      ka_tokens_from(line, macro->takes_arguments ? read_parameters(job, macro, line) : 1);
   if (body.count && (ka_is(body.at, "##") || ka_is(&body.at[body.count - 1], "##")))
     ka_job_fail(job, place, "'##' cannot begin or end a macro");
   macro->body = body;
@@ -92,11 +93,14 @@ static argument *read_arguments(reader *in, const ka_token *name) {
   take(in, &token);
   for (;;) {
     if (!take(in, &token))
-      ka_job_fail(in->job, name->place, "the call of the macro '%s' is never closed", name->word->text);
+      ka_job_fail(in->job, name->place, "the call of the macro '%s' is never closed",
+                  name->word->text);
     depth += ka_is(&token, "(") - ka_is(&token, ")");
     if (depth < 0) break;
-    if (depth == 0 && ka_is(&token, ",") && !(macro->variadic && count == wanted)) count++;
-    else ka_tokens_add(in->job, &arguments[count <= wanted ? count - 1 : wanted].raw, token);
+    if (depth == 0 && ka_is(&token, ",") && !(macro->variadic && count == wanted))
+      count++;
+    else
+      ka_tokens_add(in->job, &arguments[count <= wanted ? count - 1 : wanted].raw, token);
   }
   if (wanted == 0 && count == 1 && arguments->raw.count == 0) count = 0;
   if (count != wanted && !(macro->variadic && count == wanted - 1))
@@ -194,7 +198,8 @@ static ka_token resolve_place_names(ka_job *job, ka_token token) {
 
 static void expand(ka_job *job, ka_tokens input, ka_tokens *output, int depth) {
   if (depth > KA_MAX_NESTING && input.count)
-    ka_job_fail(job, input.at->place, "macro calls nest deeper than the limit of %d", KA_MAX_NESTING);
+    ka_job_fail(job, input.at->place, "macro calls nest deeper than the limit of %d",
+                KA_MAX_NESTING);
   frame bottom = {.rest = input};
   reader in = {job, &bottom, depth};
   for (ka_token token; take(&in, &token);) {
@@ -205,7 +210,8 @@ static void expand(ka_job *job, ka_tokens input, ka_tokens *output, int depth) {
     }
     frame *call = ka_job_alloc(job, sizeof *call);
     argument none = {0};
-    call->rest = substitute(&in, &token, macro->takes_arguments ? read_arguments(&in, &token) : &none);
+    call->rest =
+        substitute(&in, &token, macro->takes_arguments ? read_arguments(&in, &token) : &none);
     call->macro = macro;
     call->below = in.top;
     in.top = call;

@@ -51,8 +51,10 @@ static int read_item(ka_unit *unit, int begin) {
   }
   int end = ka_find(unit, stop, count, "; kernel __kernel");
   if (!ka_reads(unit, end, ";")) ka_refuse(unit, end - 1, "expected ';' after this declaration");
-  if (name) add_definition(unit, (ka_definition){.begin = begin, name, 0, end + 1});
-  else declare_names(unit, begin, end);
+  if (name)
+    add_definition(unit, (ka_definition){.begin = begin, name, 0, end + 1});
+  else
+    declare_names(unit, begin, end);
   return end + 1;
 }
 
@@ -71,9 +73,11 @@ static void choose_kernel(ka_unit *unit) {
   }
   const char *listed = ka_job_buffered(&unit->job);
   if (count == 0)
-    ka_job_fail(&unit->job, (ka_place){0}, "the source defines no kernel; one starts with `kernel void`");
+    ka_job_fail(&unit->job, (ka_place){0},
+                "the source defines no kernel; one starts with `kernel void`");
   if (!unit->kernel)
-    ka_job_fail(&unit->job, (ka_place){0}, "the source has no kernel named '%s'; it has %s", wanted, listed);
+    ka_job_fail(&unit->job, (ka_place){0}, "the source has no kernel named '%s'; it has %s", wanted,
+                listed);
   if (!wanted && count > 1)
     ka_job_fail(&unit->job, (ka_place){0},
                 "the source has several kernels (%s); choose one with the `name` option", listed);
@@ -87,7 +91,8 @@ static void read_required_group(ka_unit *unit) {
       int end = ka_find(unit, first, close, ",");
       ka_tokens size = {unit->tokens.at + first, first < end ? end - first : 0};
       unit->required_group[d] = ka_evaluate(&unit->job, size, unit->tokens.at[at].place);
-      if (unit->required_group[d] < 1) ka_refuse(unit, at, "reqd_work_group_size needs three positive numbers");
+      if (unit->required_group[d] < 1)
+        ka_refuse(unit, at, "reqd_work_group_size needs three positive numbers");
       first = end + 1;
     }
   }
@@ -106,7 +111,8 @@ static void measure(ka_unit *unit, int call, int depth) {
     if (function->definitions->overload) return; // one overload may call another
     ka_refuse(unit, call, "'%s' calls itself, which OpenCL C forbids; use a loop", name);
   }
-  if (depth > KA_MAX_NESTING) ka_refuse(unit, call, "calls nest deeper than the limit of %d", KA_MAX_NESTING);
+  if (depth > KA_MAX_NESTING)
+    ka_refuse(unit, call, "calls nest deeper than the limit of %d", KA_MAX_NESTING);
   function->measuring = true;
   for (const ka_definition *it = function->definitions; it; it = it->overload) {
     add_cost(function, it->end - it->body);
@@ -135,7 +141,8 @@ static void mark_reach(ka_unit *unit, ka_function *function, bool chosen) {
 
 void ka_outline(ka_unit *unit) {
   for (const ka_dtype *const *dtype = unit->source->types; *dtype; dtype++) {
-    ka_symbol type = {.is_type = true, .type = {.base = KA_BASE_DTYPE, .dtype = *dtype, .width = 1}};
+    ka_symbol type = {.is_type = true,
+                      .type = {.base = KA_BASE_DTYPE, .dtype = *dtype, .width = 1}};
     ka_declare(unit, ka_intern(&unit->job, (*dtype)->name, strlen((*dtype)->name)), &type);
   }
   for (int at = 0; at < unit->tokens.count;)

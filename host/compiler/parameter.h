@@ -3,7 +3,7 @@
 
 #include "support/dtype.h"
 
-#define KA_MAX_PARAMETERS 64
+#define KA_MAX_PARAMETERS 128
 
 typedef enum { KA_SPACE_PRIVATE, KA_SPACE_GLOBAL, KA_SPACE_CONSTANT, KA_SPACE_LOCAL } ka_space;
 

@@ -10,7 +10,7 @@ typedef struct {
   int64_t index, length;
 } ka_fault_record;
 
-enum { KA_SINK_OFFSET = 128, KA_SINK_BYTES = 65536 };
+enum { KA_SINK_OFFSET = 128, KA_SINK_BYTES = KA_MAX_ELEMENT };
 
 // kernels/prelude/index.cl describes these.
 typedef enum { KA_LAYOUT_SWEPT, KA_LAYOUT_DIRECT, KA_LAYOUT_FOLDED } ka_layout;

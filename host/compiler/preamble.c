@@ -27,11 +27,11 @@ static void write_constants(ka_writer *w) {
       {"RUNS_INACTIVE", (w->unit->uses & KA_USES_ACTIVE) != 0},
       {"SINKS", ka_uses_sinks(w->unit)},
       {"SINK_OFFSET", KA_SINK_OFFSET},
-      {"SINK_BYTES", KA_SINK_BYTES},
       {"SHUFFLE_EMULATED", variant->shuffle == KA_SHUFFLE_EMULATED},
       {"SHUFFLE_PTX", variant->shuffle == KA_SHUFFLE_PTX},
       {"SHUFFLE_EXTENSION", variant->shuffle == KA_SHUFFLE_EXTENSION},
       {"GPU", target->gpu_shape},
+      {"SWEEPS", target->sweeps},
       {"PTX", target->shuffle == KA_SHUFFLE_PTX},
       {"FP64", target->fp64},
       {"VECTOR_BYTES", target->vector_bytes},
@@ -54,26 +54,39 @@ static void write_basic_types(ka_writer *w) {
   KA_WRITE(w, "typedef %s ka_int;\ntypedef u%s ka_uint;\n", index, index);
 }
 
+// The driver cannot see the embedded files, so a part's `#include "prelude/..."` is filled in here.
+static void write_part(ka_writer *w, const char *name, size_t length) {
+  static const char directive[] = "\n#include \"";
+  char path[64];
+  snprintf(path, sizeof path, "kernels/%.*s", (int)length, name);
+  const char *text = ka_embedded_find(path)->data;
+  for (const char *line; (line = strstr(text, directive));) {
+    KA_WRITE(w, "\n%.*s", (int)(line - text), text);
+    text = line + strlen(directive);
+    write_part(w, text, strcspn(text, "\""));
+    text += strcspn(text, "\n");
+  }
+  KA_WRITE(w, "\n%s", text);
+}
+
 static void write_prelude(ka_writer *w, unsigned uses) {
   const struct {
     const char *name;
     bool needed;
   } parts[] = {
-      {"base", true},
-      {"index", true},
-      {"sweep", w->variant->layout == KA_LAYOUT_SWEPT},
-      {"array", w->plan->reports},
-      {"subgroup", uses & (KA_USES_SUBGROUP | KA_USES_SLOTS)},
-      {"group", uses & KA_USES_SLOTS},
-      {"atomic", uses & KA_USES_ATOMIC},
-      {"math", uses & (KA_USES_RANDOM | KA_USES_OWN_MATHS) || (uses & KA_USES_ROUTED_MATHS && ka_routes_maths(w))},
-      {"random", uses & KA_USES_RANDOM},
+      {"prelude/base.cl", true},
+      {"prelude/index.cl", true},
+      {"prelude/sweep.cl", w->variant->layout == KA_LAYOUT_SWEPT},
+      {"prelude/array.cl", w->plan->reports},
+      {"prelude/subgroup.cl", uses & (KA_USES_SUBGROUP | KA_USES_SLOTS)},
+      {"prelude/group.cl", uses & KA_USES_SLOTS},
+      {"prelude/atomic.cl", uses & KA_USES_ATOMIC},
+      {"prelude/math.cl", uses & (KA_USES_RANDOM | KA_USES_OWN_MATHS) ||
+                              (uses & KA_USES_ROUTED_MATHS && ka_routes_maths(w))},
+      {"prelude/random.cl", uses & KA_USES_RANDOM},
   };
-  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
-    char path[64];
-    snprintf(path, sizeof path, "kernels/prelude/%s.cl", parts[i].name);
-    if (parts[i].needed) KA_WRITE(w, "\n%s", ka_embedded_find(path)->data);
-  }
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    if (parts[i].needed) write_part(w, parts[i].name, strlen(parts[i].name));
 }
 
 static bool is_listed(const ka_writer *w, const ka_dtype *dtype) {
@@ -84,9 +97,12 @@ static bool is_listed(const ka_writer *w, const ka_dtype *dtype) {
 
 // A struct that arrives unannounced must not take a name that the source may be using.
 void ka_write_type(ka_writer *w, const ka_dtype *dtype) {
-  if (dtype->id == KA_F16 && ka_renames_half(w)) KA_WRITE(w, "ka_half");
-  else if (dtype->id == KA_STRUCT && !is_listed(w, dtype)) KA_WRITE(w, "ka_struct_%s", dtype->name);
-  else KA_WRITE(w, "%s", dtype->c_name);
+  if (dtype->id == KA_F16 && ka_renames_half(w))
+    KA_WRITE(w, "ka_half");
+  else if (dtype->id == KA_STRUCT && !is_listed(w, dtype))
+    KA_WRITE(w, "ka_struct_%s", dtype->name);
+  else
+    KA_WRITE(w, "%s", dtype->c_name);
 }
 
 static void declare_struct(ka_writer *w, const ka_dtype *dtype, ka_text *declared) {
@@ -100,8 +116,10 @@ static void declare_struct(ka_writer *w, const ka_dtype *dtype, ka_text *declare
   KA_WRITE(w, " {\n");
   for (const ka_field *field = dtype->fields; field < dtype->fields + dtype->field_count; field++) {
     KA_WRITE(w, "  ");
-    if (field->dtype->id != KA_F16) ka_write_type(w, field->dtype);
-    else KA_WRITE(w, "%s", w->unit->target->half == KA_HALF_NONE ? "ushort" : "ka_half");
+    if (field->dtype->id != KA_F16)
+      ka_write_type(w, field->dtype);
+    else
+      KA_WRITE(w, "%s", w->unit->target->half == KA_HALF_NONE ? "ushort" : "ka_half");
     KA_WRITE(w, " %s;\n", field->name);
   }
   KA_WRITE(w, "} ");
@@ -114,7 +132,8 @@ static void write_user_types(ka_writer *w) {
   ka_text declared = {0};
   unsigned letters = 0;
   KA_WRITE(w, "\n");
-  for (const ka_dtype *const *dtype = unit->source->types; *dtype; dtype++) declare_struct(w, *dtype, &declared);
+  for (const ka_dtype *const *dtype = unit->source->types; *dtype; dtype++)
+    declare_struct(w, *dtype, &declared);
   for (int i = 0; i < unit->parameter_count; i++) {
     const ka_ctype *type = &unit->parameters[i].type;
     if (type->base != KA_BASE_GENERIC || letters & 1U << (type->letter - 'A')) continue;
@@ -131,7 +150,8 @@ static void write_user_types(ka_writer *w) {
 void ka_write_preamble(ka_writer *w) {
   unsigned uses = 0;
   for (int i = 0; i < w->unit->definition_count; i++)
-    if (ka_unit_keeps(w->unit, w->unit->definitions[i])) uses |= w->unit->definitions[i]->function->uses;
+    if (ka_unit_keeps(w->unit, w->unit->definitions[i]))
+      uses |= w->unit->definitions[i]->function->uses;
   write_constants(w);
   write_basic_types(w);
   write_prelude(w, uses);

@@ -33,24 +33,22 @@ typedef struct {
 
 static void run_file(preprocessor *p, ka_file *file);
 
-const char *ka_skip_byte_order_mark(const char *text) {
-  return strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? text + 3 : text;
-}
-
 static ka_file *add_file(preprocessor *p, const char *name, const char *text, size_t length) {
   ka_job *job = p->job;
   job->source_bytes += length;
   if (job->source_bytes > KA_MAX_SOURCE_BYTES || ++p->file_count > MAX_FILES)
-    ka_job_fail(job, (ka_place){0}, "%s takes the source past the limit of %zu bytes in %d files", name,
-                KA_MAX_SOURCE_BYTES, MAX_FILES);
-  if (memchr(text, '\0', length))
-    ka_job_fail(job, (ka_place){0}, "%s holds a zero byte; if it is UTF-16, save it as UTF-8", name);
+    ka_job_fail(job, (ka_place){0}, "%s takes the source past the limit of %zu bytes in %d files",
+                name, KA_MAX_SOURCE_BYTES, MAX_FILES);
+  if (!ka_source_check(name, text, length, job->error)) longjmp(job->escape, 1);
   char *clean = ka_job_alloc(job, length + 1), *out = clean;
   for (const char *c = ka_skip_byte_order_mark(text); c < text + length; c++)
-    if (*c != '\r') *out++ = *c;
-    else if (c[1] != '\n') *out++ = '\n';
+    if (*c != '\r')
+      *out++ = *c;
+    else if (c[1] != '\n')
+      *out++ = '\n';
   ka_file *file = ka_job_alloc(job, sizeof *file);
-  *file = (ka_file){ka_job_copy(job, name, strlen(name)), .text = clean, .first_line = 1, .next = job->files};
+  *file = (ka_file){ka_job_copy(job, name, strlen(name)), .text = clean, .first_line = 1,
+                    .next = job->files};
   return job->files = file;
 }
 
@@ -85,7 +83,8 @@ static ka_file *open_in(preprocessor *p, const char *folder, const char *name, k
   return file;
 }
 
-static ka_file *find_header(preprocessor *p, const ka_file *from, const char *name, ka_place place) {
+static ka_file *find_header(preprocessor *p, const ka_file *from, const char *name,
+                            ka_place place) {
   ka_file *file = from->embedded ? open_embedded(p, name) : NULL;
   if (!file && from->folder) file = open_in(p, from->folder, name, place);
   if (!file && p->source->folder) file = open_in(p, p->source->folder, name, place);
@@ -108,7 +107,8 @@ static void include(preprocessor *p, const ka_file *from, ka_tokens line, ka_pla
   if (length < 3 || !strchr("\"<", *name) || name[length - 1] != (*name == '<' ? '>' : '"'))
     ka_job_fail(p->job, place, "#include needs a file name in quotes");
   if (++p->depth > KA_MAX_INCLUDE_DEPTH)
-    ka_job_fail(p->job, place, "includes nest deeper than the limit of %d; does a header include itself?",
+    ka_job_fail(p->job, place,
+                "includes nest deeper than the limit of %d; does a header include itself?",
                 KA_MAX_INCLUDE_DEPTH);
   ka_file *file = find_header(p, from, ka_job_copy(p->job, name + 1, length - 2), place);
   if (!file->once) run_file(p, file);
@@ -163,7 +163,8 @@ static bool holds(ka_job *job, const ka_token *directive, ka_tokens line) {
   return (line.at->word->macro != NULL) == ka_is(directive, "ifdef");
 }
 
-static void run_conditional(ka_job *job, file_state *state, const ka_token *directive, ka_tokens line) {
+static void run_conditional(ka_job *job, file_state *state, const ka_token *directive,
+                            ka_tokens line) {
   if (ka_is_among(directive, "if ifdef ifndef")) {
     if (state->depth == KA_MAX_NESTING)
       ka_job_fail(job, directive->place, "#if nests deeper than the limit of %d", KA_MAX_NESTING);
@@ -182,7 +183,8 @@ static void run_conditional(ka_job *job, file_state *state, const ka_token *dire
   current->had_else = ka_is(directive, "else");
 }
 
-static void run_directive(preprocessor *p, file_state *state, const ka_token *directive, ka_tokens line) {
+static void run_directive(preprocessor *p, file_state *state, const ka_token *directive,
+                          ka_tokens line) {
   ka_place place = directive->place;
   if (ka_is_among(directive, "if ifdef ifndef elif else endif")) {
     run_conditional(p->job, state, directive, line);
@@ -199,8 +201,10 @@ static void run_directive(preprocessor *p, file_state *state, const ka_token *di
   } else if (ka_is(directive, "include")) {
     include(p, state->file, line, place);
   } else if (ka_is(directive, "pragma")) {
-    if (line.count && ka_is(line.at, "once")) state->file->once = true;
-    else add_pragma(p, line, place);
+    if (line.count && ka_is(line.at, "once"))
+      state->file->once = true;
+    else
+      add_pragma(p, line, place);
   } else if (ka_is(directive, "error")) {
     ka_tokens_spell(line, ka_job_buffer(p->job));
     ka_job_fail(p->job, place, "#error %s", ka_job_buffered(p->job));
@@ -218,12 +222,14 @@ static void run_file(preprocessor *p, ka_file *file) {
   const ka_tokens all = *file->tokens;
   job->token_count += all.count;
   if (job->token_count > KA_MAX_TOKENS)
-    ka_job_fail(job, (ka_place){file, 1}, "the source passes the limit of %d tokens", KA_MAX_TOKENS);
+    ka_job_fail(job, (ka_place){file, 1}, "the source passes the limit of %d tokens",
+                KA_MAX_TOKENS);
   file_state state = {file, .open = {{.live = true}}};
   for (int i = 0; i < all.count;) {
     int start = i++;
     if (!all.at[start].starts_line || !ka_is(&all.at[start], "#")) {
-      if (state.open[state.depth].live) KA_APPEND(job, p->pending.at, p->pending.count, all.at[start]);
+      if (state.open[state.depth].live)
+        KA_APPEND(job, p->pending.at, p->pending.count, all.at[start]);
       continue;
     }
     while (i < all.count && !all.at[i].starts_line) i++;
@@ -236,7 +242,8 @@ static void run_file(preprocessor *p, ka_file *file) {
 
 static void define(ka_job *job, const char *definition, const char *origin) {
   ka_file *file = ka_job_alloc(job, sizeof *file);
-  *file = (ka_file){origin, .text = ka_job_copy(job, definition, strlen(definition)), .first_line = 1};
+  *file =
+      (ka_file){origin, .text = ka_job_copy(job, definition, strlen(definition)), .first_line = 1};
   ka_place place = {file, 1};
   ka_macro_define(job, ka_lex(job, file->text, place), place);
 }
@@ -248,12 +255,22 @@ static void predefine(ka_job *job, const char *name, size_t length, int value) {
 
 // The driver sees no `#if` of the user's, so whatever one may ask about must be known here.
 static void predefine_all(ka_job *job, const ka_target *target) {
-  static const char *const standard[] = {
-      "__OPENCL_VERSION__ 120", "__OPENCL_C_VERSION__ 120", "CL_VERSION_1_0 100",
-      "CL_VERSION_1_1 110", "CL_VERSION_1_2 120", "CL_VERSION_2_0 200", "CL_VERSION_3_0 300",
-      "__ENDIAN_LITTLE__ 1", "CHAR_BIT 8", "SHRT_MAX 32767", "USHRT_MAX 65535", "UCHAR_MAX 255",
-      "INT_MAX 2147483647", "UINT_MAX 0xffffffff", "LONG_MAX 0x7fffffffffffffffL",
-      "ULONG_MAX 0xffffffffffffffffUL"};
+  static const char *const standard[] = {"__OPENCL_VERSION__ 120",
+                                         "__OPENCL_C_VERSION__ 120",
+                                         "CL_VERSION_1_0 100",
+                                         "CL_VERSION_1_1 110",
+                                         "CL_VERSION_1_2 120",
+                                         "CL_VERSION_2_0 200",
+                                         "CL_VERSION_3_0 300",
+                                         "__ENDIAN_LITTLE__ 1",
+                                         "CHAR_BIT 8",
+                                         "SHRT_MAX 32767",
+                                         "USHRT_MAX 65535",
+                                         "UCHAR_MAX 255",
+                                         "INT_MAX 2147483647",
+                                         "UINT_MAX 0xffffffff",
+                                         "LONG_MAX 0x7fffffffffffffffL",
+                                         "ULONG_MAX 0xffffffffffffffffUL"};
   for (size_t i = 0; i < sizeof standard / sizeof *standard; i++) define(job, standard[i], "kalua");
   for (const char *name = target->extensions; *(name += strspn(name, " "));) {
     size_t length = strcspn(name, " ");
@@ -265,6 +282,7 @@ static void predefine_all(ka_job *job, const ka_target *target) {
     int value;
   } traits[] = {{"KA_GPU", target->gpu_shape},
                 {"KA_VECTOR_BYTES", target->vector_bytes},
+                {"KA_SWEEPS", target->sweeps},
                 {"KA_FP64", target->fp64},
                 {"KA_HALF", target->half != KA_HALF_NONE},
                 {"KA_PTX", target->shuffle == KA_SHUFFLE_PTX}};

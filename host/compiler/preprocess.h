@@ -7,6 +7,3 @@
 
 // The source's tokens, with no directive left but pragmas.
 ka_tokens ka_preprocess(ka_job *job, const ka_source *source, const ka_target *target);
-
-// The text after any byte-order mark.
-const char *ka_skip_byte_order_mark(const char *text);

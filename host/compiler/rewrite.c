@@ -12,7 +12,8 @@ void ka_write_line(ka_writer *w, ka_place place) {
 
 // Macro expansion can set tokens side by side that would read as one.
 static bool needs_space(const ka_text *text, const ka_token *token) {
-  const char last = ka_text_string(text)[text->length ? text->length - 1 : 0], *next = token->word->text;
+  const char last = ka_text_string(text)[text->length ? text->length - 1 : 0],
+             *next = token->word->text;
   if (last == ' ' || last == '\n') return false;
   if (token->spaced) return true;
   if (strchr("()[]{},;", last) || strchr("()[]{},;", *next)) return false;
@@ -23,7 +24,8 @@ static bool needs_space(const ka_text *text, const ka_token *token) {
 static void begin_token(ka_writer *w, int at) {
   const ka_token *token = &w->unit->tokens.at[at];
   w->indent -= ka_is(token, "}");
-  if (token->place.file != w->place.file || token->place.line != w->place.line || token->kind == KA_TOKEN_PRAGMA)
+  if (token->place.file != w->place.file || token->place.line != w->place.line ||
+      token->kind == KA_TOKEN_PRAGMA)
     ka_write_line(w, token->place);
   else if (needs_space(&w->out->text, token))
     KA_WRITE(w, " ");
@@ -35,7 +37,8 @@ void ka_write_hidden(ka_writer *w, ka_hidden hidden) {
                                       "range",  "first_group", "stretch", "faults", "tag"};
   ka_hidden_kind kind = hidden.kind;
   KA_WRITE(w, "ka_%s", names[kind]);
-  if (kind == KA_HIDDEN_DIM || kind == KA_HIDDEN_STRIDE || kind == KA_HIDDEN_RANGE || kind == KA_HIDDEN_FIRST_GROUP)
+  if (kind == KA_HIDDEN_DIM || kind == KA_HIDDEN_STRIDE || kind == KA_HIDDEN_RANGE ||
+      kind == KA_HIDDEN_FIRST_GROUP)
     KA_WRITE(w, "%d", hidden.axis);
   if (kind <= KA_HIDDEN_SINK) KA_WRITE(w, "_%s", w->unit->parameters[hidden.parameter].name);
 }
@@ -59,8 +62,11 @@ static void write_declared_length(ka_writer *w, const ka_symbol *array, int oute
 }
 
 void ka_write_length(ka_writer *w, const ka_site *site) {
-  if (site->array->rank) write_declared_length(w, site->array, site->axis, site->axis + 1);
-  else write_hidden_of(w, site->role == KA_ROLE_AT ? KA_HIDDEN_DIM : KA_HIDDEN_LENGTH, site->array, site->axis);
+  if (site->array->rank)
+    write_declared_length(w, site->array, site->axis, site->axis + 1);
+  else
+    write_hidden_of(w, site->role == KA_ROLE_AT ? KA_HIDDEN_DIM : KA_HIDDEN_LENGTH, site->array,
+                    site->axis);
 }
 
 static bool is_live(const ka_writer *w, int site) {
@@ -79,10 +85,14 @@ static void write_index(ka_writer *w, int site, int at, int end) {
 
 static void write_sink(ka_writer *w, const ka_symbol *array) {
   const char *name = array->word->text;
-  if (array->type.space == KA_SPACE_GLOBAL) KA_WRITE(w, "KA_GLOBAL_SINK");
-  else if (array->type.space == KA_SPACE_CONSTANT) KA_WRITE(w, "%s", name); // it can only be read
-  else if (array->rank) KA_WRITE(w, "&ka_sink_%s", name);
-  else KA_WRITE(w, "%s + ka_sink_%s", name, name);
+  if (array->type.space == KA_SPACE_GLOBAL)
+    KA_WRITE(w, "KA_GLOBAL_SINK");
+  else if (array->type.space == KA_SPACE_CONSTANT)
+    KA_WRITE(w, "%s", name); // it can only be read
+  else if (array->rank)
+    KA_WRITE(w, "&ka_sink_%s", name);
+  else
+    KA_WRITE(w, "%s + ka_sink_%s", name, name);
 }
 
 // Each of these three writes the construct at `at`, and returns the position after it.
@@ -149,8 +159,10 @@ static int write_prelude_call(ka_writer *w, int at) {
   if (note->role == KA_ROLE_DIM) {
     write_dim(w, array, ka_find(w->unit, at + 2, close, ",") + 1, close);
   } else if (note->role == KA_ROLE_LEN) {
-    if (array->rank) write_declared_length(w, array, 0, array->rank);
-    else write_hidden_of(w, KA_HIDDEN_LENGTH, array, 0);
+    if (array->rank)
+      write_declared_length(w, array, 0, array->rank);
+    else
+      write_hidden_of(w, KA_HIDDEN_LENGTH, array, 0);
   } else {
     const char *assertion = w->definition == w->unit->kernel ? "KA_ASSERT" : "KA_ASSERT_IN_HELPER";
     KA_WRITE(w, "%s(%d, ", note->role == KA_ROLE_REPORT ? "KA_REPORT" : assertion, note->site);
@@ -173,8 +185,10 @@ static void write_declared(ka_writer *w, const ka_note *note) {
       write_first_element(w, symbol, symbol->rank);
       KA_WRITE(w, ") ka_sink_%s;", name);
     } else if (symbol->type.space == KA_SPACE_PRIVATE && limit) {
-      KA_WRITE(w, " _Static_assert(sizeof %s <= %zu, \"the private array '%s' passes the limit of %zu "
-               "bytes an item; use a global array or a smaller group\");", name, limit, name, limit);
+      KA_WRITE(w,
+               " _Static_assert(sizeof %s <= %zu, \"the private array '%s' passes the limit of %zu "
+               "bytes an item; use a global array or a smaller group\");",
+               name, limit, name, limit);
     }
   }
 }
@@ -215,7 +229,8 @@ static int write_plain(ka_writer *w, int at) {
   KA_WRITE(w, "%s", token->word->text);
   if (token->kind == KA_TOKEN_PRAGMA) w->place = (ka_place){0};
   if (unit->notes[at].role == KA_ROLE_DECLARED) write_declared(w, &unit->notes[at]);
-  if (function && function->uses & KA_USES_CONTEXT && !function->has_context) return write_context(w, at);
+  if (function && function->uses & KA_USES_CONTEXT && !function->has_context)
+    return write_context(w, at);
   if (uses & KA_USES_MATHS && w->computes_half) return write_widened_arguments(w, at + 1);
   return at + 1;
 }
@@ -224,7 +239,8 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
   const ka_note *notes = w->unit->notes;
   bool seals = w->unit->target->seals_regions;
   while (at < end) {
-    for (int i = 0; seals && i < notes[at].seals_open; i++) KA_WRITE(w, "%s{", w->place.file ? " " : "\n");
+    for (int i = 0; seals && i < notes[at].seals_open; i++)
+      KA_WRITE(w, "%s{", w->place.file ? " " : "\n");
     begin_token(w, at);
     switch (notes[at].role) {
     case KA_ROLE_NONE:

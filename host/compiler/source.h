@@ -1,6 +1,7 @@
 // A kernel's text as the user gave it, with the options that bear on reading it.
 #pragma once
 
+#include "compiler/job.h"
 #include "support/dtype.h"
 
 typedef struct {
@@ -16,3 +17,11 @@ typedef struct {
   const char *const *include; // folders
   const ka_dtype *const *types;
 } ka_source;
+
+// Copies the source, and all that it points to, into the job's memory.
+bool ka_source_copy(const ka_source *from, ka_source *to, ka_job *job, ka_error *error);
+
+// Refuses what is too large, or is not text.
+bool ka_source_check(const char *name, const char *text, size_t length, ka_error *error);
+
+const char *ka_skip_byte_order_mark(const char *text);

@@ -45,7 +45,8 @@ static int walk_declaration(ka_walker *w, int at, int end) {
     count++;
     const ka_symbol *alias = NULL;
     symbol->varies = varies;
-    symbol->is_index = holds_any_index(&symbol->type) && ka_is_index(unit, first, at, &alias) && !alias;
+    symbol->is_index =
+        holds_any_index(&symbol->type) && ka_is_index(unit, first, at, &alias) && !alias;
     note_variable(w, symbol);
   }
   return count;
@@ -68,7 +69,8 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
   int collectives = w->collectives;
   unsigned old = assigns ? target->varies : 0;
   if (assigns && ka_reads(unit, at + 1, "=")) target->modified = true;
-  unsigned varies = ka_walk_expression(w, assigns && ka_reads(unit, at + 1, "=") ? at + 2 : at, end);
+  unsigned varies =
+      ka_walk_expression(w, assigns && ka_reads(unit, at + 1, "=") ? at + 2 : at, end);
   // A collective may well leave every lane with one value, so the old differences are forgotten.
   if (assigns) target->varies = w->collectives > collectives ? varies & ~old : varies;
 }
@@ -83,7 +85,8 @@ static int walk_block(ka_walker *w, int open) {
 
 // Walks the condition in parentheses at `open`, and returns how it varies.
 static unsigned walk_condition(ka_walker *w, int open) {
-  if (!ka_reads(w->unit, open, "(")) ka_refuse(w->unit, open - 1, "expected '(' after this keyword");
+  if (!ka_reads(w->unit, open, "("))
+    ka_refuse(w->unit, open - 1, "expected '(' after this keyword");
   return ka_walk_expression(w, open + 1, w->unit->notes[open].match);
 }
 
@@ -164,12 +167,17 @@ static int walk_jump(ka_walker *w, int at, int end) {
 static int skip_prefixes(const ka_unit *unit, int at, int end) {
   while (at < end) {
     const ka_token *token = &unit->tokens.at[at];
-    if (token->kind == KA_TOKEN_PRAGMA) at++;
-    else if (ka_is(token, "case")) at = ka_find(unit, at, end, ":") + 1;
-    else if (token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, ":")) at += 2;
-    else if (ka_is(token, "__attribute__") && ka_reads(unit, ka_after(unit, at + 1), "for while do"))
+    if (token->kind == KA_TOKEN_PRAGMA)
+      at++;
+    else if (ka_is(token, "case"))
+      at = ka_find(unit, at, end, ":") + 1;
+    else if (token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, ":"))
+      at += 2;
+    else if (ka_is(token, "__attribute__") &&
+             ka_reads(unit, ka_after(unit, at + 1), "for while do"))
       at = ka_after(unit, at + 1);
-    else break;
+    else
+      break;
   }
   return at;
 }
@@ -200,26 +208,31 @@ static const char *spell_type(ka_unit *unit, int begin, int end, const ka_symbol
   ka_text *text = ka_job_buffer(&unit->job);
   for (const ka_token *token = &unit->tokens.at[begin]; token < &unit->tokens.at[end]; token++)
     if (token->word != symbol->word)
-      ka_text_format(text, text->length && (token->spaced || ka_is(token, "*")) ? " %s" : "%s", token->word->text);
+      ka_text_format(text, text->length && (token->spaced || ka_is(token, "*")) ? " %s" : "%s",
+                     token->word->text);
   return ka_job_copy(&unit->job, ka_job_buffered(&unit->job), text->length);
 }
 
 static void add_parameter(ka_unit *unit, int begin, int end, ka_symbol *symbol) {
   if (unit->parameter_count == KA_MAX_PARAMETERS)
-    ka_refuse(unit, begin, "kernel '%s' has more than the limit of %d parameters", unit->name, KA_MAX_PARAMETERS);
-  if (!symbol) ka_refuse(unit, begin, "this parameter of kernel '%s' needs a type and a name", unit->name);
+    ka_refuse(unit, begin, "kernel '%s' has more than the limit of %d parameters", unit->name,
+              KA_MAX_PARAMETERS);
+  if (!symbol)
+    ka_refuse(unit, begin, "this parameter of kernel '%s' needs a type and a name", unit->name);
   ka_ctype *type = &symbol->type;
   type->pointers += symbol->rank;
   symbol->rank = 0;
   const char *name = symbol->word->text, *spelling = spell_type(unit, begin, end, symbol);
   if (type->pointers && type->space == KA_SPACE_PRIVATE)
-    ka_refuse(unit, begin, "the pointer '%s' needs an address space: write `global %s%s`", name, spelling, name);
+    ka_refuse(unit, begin, "the pointer '%s' needs an address space: write `global %s%s`", name,
+              spelling, name);
   if (type->base == KA_BASE_UNKNOWN || type->pointers > 1 ||
       (type->base == KA_BASE_VOID && (!type->pointers || type->space == KA_SPACE_LOCAL)))
-    ka_refuse(unit, begin,
-              "Lua cannot pass '%s', of type `%s`: use a number or vector type, one capital letter, "
-              "or a ka.struct that is listed in the `types` option",
-              name, spelling);
+    ka_refuse(
+        unit, begin,
+        "Lua cannot pass '%s', of type `%s`: use a number or vector type, one capital letter, "
+        "or a ka.struct that is listed in the `types` option",
+        name, spelling);
   symbol->parameter = unit->parameter_count++;
   unit->parameters[symbol->parameter] = (ka_parameter){.name = name, spelling, *type};
   unit->declared[symbol->parameter] = (ka_declared){begin, end, symbol};

@@ -6,7 +6,8 @@
 #define QUALIFIERS                                                                                 \
   "const volatile restrict __restrict __restrict__ static extern inline __inline __inline__ "      \
   "register typedef kernel __kernel private __private read_only __read_only write_only "           \
-  "__write_only global __global constant __constant local __local __extension__ KA_INLINE KA_OVERLOAD"
+  "__write_only global __global constant __constant local __local __extension__ KA_INLINE "        \
+  "KA_OVERLOAD"
 #define INTEGER_WORDS "signed unsigned char short int long"
 #define TYPEOF "__typeof__ __typeof"
 
@@ -78,7 +79,8 @@ bool ka_ctype_named(const char *name, ka_ctype *type) {
   if (name[letters] && (*rest || !is_vector)) return false;
   const ka_dtype *found = NULL;
   for (const ka_dtype *dtype = &ka_dtypes[KA_I8]; dtype < &ka_dtypes[KA_STRUCT]; dtype++)
-    if (strlen(dtype->c_name) == letters && strncmp(dtype->c_name, name, letters) == 0) found = dtype;
+    if (strlen(dtype->c_name) == letters && strncmp(dtype->c_name, name, letters) == 0)
+      found = dtype;
   for (size_t i = 0; i < sizeof others / sizeof *others; i++)
     if (strcmp(others[i].name, name) == 0) found = &ka_dtypes[others[i].id];
   if (!found) return false;
@@ -92,10 +94,12 @@ bool ka_starts_declaration(const ka_unit *unit, int at) {
   const ka_token *token = ka_token_at(unit, at);
   if (token->kind != KA_TOKEN_NAME) return false;
   if (token->word->symbol) return token->word->symbol->is_type;
-  if (ka_is_among(token, QUALIFIERS " " INTEGER_WORDS " " TYPEOF " struct union enum __attribute__"))
+  if (ka_is_among(token,
+                  QUALIFIERS " " INTEGER_WORDS " " TYPEOF " struct union enum __attribute__"))
     return true;
   // No expression starts with an undeclared name and then a name or a star.
-  return !ka_is(token, "sizeof") && !ka_is(token, "return") && !(token->word->builtin && token->word->text[0] == 'K') &&
+  return !ka_is(token, "sizeof") && !ka_is(token, "return") &&
+         !(token->word->builtin && token->word->text[0] == 'K') &&
          (ka_token_at(unit, at + 1)->kind == KA_TOKEN_NAME || ka_reads(unit, at + 1, "*"));
 }
 
@@ -193,7 +197,8 @@ ka_symbol *ka_read_declarator(ka_unit *unit, int *at, int end, const ka_symbol *
     }
     if (!name && ka_is(token, "*")) like.type.pointers++;
     if (name && ka_is(token, "[")) like.rank++;
-    if (!name && token->kind == KA_TOKEN_NAME && !ka_is_among(token, QUALIFIERS)) name = token->word;
+    if (!name && token->kind == KA_TOKEN_NAME && !ka_is_among(token, QUALIFIERS))
+      name = token->word;
     i = name ? ka_after(unit, i) : i + 1;
   }
   *at = stop;

@@ -45,5 +45,5 @@ ka_symbol *ka_declare(ka_unit *unit, ka_word *word, const ka_symbol *like);
 void ka_leave_scope(ka_unit *unit, const ka_symbol *outer);
 
 // The stages of ka_unit_new, in order.
-void ka_outline(ka_unit *unit);                                // outline.c
+void ka_outline(ka_unit *unit);                               // outline.c
 void ka_walk(ka_unit *unit, const ka_definition *definition); // statement.c

@@ -33,13 +33,15 @@ static void summarise_parameters(ka_unit *unit) {
       continue;
     }
     unit->parameters[site->array->parameter].by_index = true;
-    unit->narrow_index |= site->alias && site->alias->type.dtype && site->alias->type.dtype->size < 8;
+    unit->narrow_index |=
+        site->alias && site->alias->type.dtype && site->alias->type.dtype->size < 8;
   }
   for (int i = 0; i < unit->parameter_count; i++) {
     ka_parameter *parameter = &unit->parameters[i];
     const ka_symbol *symbol = unit->declared[i].symbol;
     if (symbol->modified && parameter->rank)
-      ka_refuse(unit, unit->declared[i].begin, "'%s' is reassigned, so ka_at cannot follow it", parameter->name);
+      ka_refuse(unit, unit->declared[i].begin, "'%s' is reassigned, so ka_at cannot follow it",
+                parameter->name);
     parameter->written |= symbol->modified;
     parameter->flat |= symbol->modified;
     parameter->written &= !parameter->type.is_const && parameter->type.space == KA_SPACE_GLOBAL;
@@ -50,7 +52,8 @@ static void summarise_parameters(ka_unit *unit) {
 static void analyse(ka_unit *unit) {
   ka_job *job = &unit->job;
   unit->tokens = ka_preprocess(job, unit->source, unit->target);
-  ka_place last = unit->tokens.count ? unit->tokens.at[unit->tokens.count - 1].place : (ka_place){0};
+  ka_place last =
+      unit->tokens.count ? unit->tokens.at[unit->tokens.count - 1].place : (ka_place){0};
   ka_tokens_add(job, &unit->tokens, (ka_token){ka_intern(job, "<end>", 5), .place = last});
   unit->notes = ka_job_alloc(job, (size_t)unit->tokens.count-- * sizeof *unit->notes);
   KA_APPEND(job, unit->sites, unit->site_count, (ka_site){0});
@@ -92,7 +95,8 @@ bool ka_unit_constant(ka_unit *unit, const char *name, int64_t *value, ka_error 
   unit->job.error = error;
   if (setjmp(unit->job.escape)) return false;
   ka_token token = {ka_intern(&unit->job, name, strlen(name)), .kind = KA_TOKEN_NAME};
-  if (!token.word->macro) return KA_FAIL(error, "'%s' is not defined, in `defines` or in the source", name);
+  if (!token.word->macro)
+    return KA_FAIL(error, "'%s' is not defined, in `defines` or in the source", name);
   const ka_tokens expression = {&token, 1};
   *value = ka_evaluate(&unit->job, expression, token.place);
   return true;
@@ -101,13 +105,15 @@ bool ka_unit_constant(ka_unit *unit, const char *name, int64_t *value, ka_error 
 uint64_t ka_unit_hash(const ka_unit *unit) {
   uint64_t hash = XXH3_64bits(unit->name, strlen(unit->name));
   for (int i = 0; i < unit->tokens.count; i++)
-    hash = XXH3_64bits_withSeed(unit->tokens.at[i].word->text, unit->tokens.at[i].word->length, hash);
+    hash =
+        XXH3_64bits_withSeed(unit->tokens.at[i].word->text, unit->tokens.at[i].word->length, hash);
   return hash;
 }
 
 static void describe_access(const ka_site *site, int64_t index, int64_t length, ka_text *text) {
   ka_text_format(text, "index %" PRId64 " is out of bounds for ", index);
-  if (site->role == KA_ROLE_AT || site->array->rank > 1) ka_text_format(text, "dimension %d of ", site->axis);
+  if (site->role == KA_ROLE_AT || site->array->rank > 1)
+    ka_text_format(text, "dimension %d of ", site->axis);
   ka_text_format(text, "'%s', of length %" PRId64, site->array->word->text, length);
 }
 
@@ -124,7 +130,8 @@ void ka_site_describe(const ka_unit *unit, int number, int64_t index, int64_t le
   if (site->role == KA_ROLE_ASSERT) {
     int open = site->token + 1;
     ka_text_put(&message, "assertion failed: ");
-    ka_tokens_spell((ka_tokens){unit->tokens.at + open + 1, unit->notes[open].match - open - 1}, &message);
+    ka_tokens_spell((ka_tokens){unit->tokens.at + open + 1, unit->notes[open].match - open - 1},
+                    &message);
   } else {
     describe_access(site, index, length, &message);
   }

@@ -13,8 +13,9 @@ typedef struct {
   const ka_definition *definition;
   int depth;
   ka_guard guard;
-  unsigned broken, left; // the guards of any `break` or `continue` passed, and of a helper's `return`
-  int returned;          // where the kernel first returns, or 0
+  unsigned broken,
+      left;     // the guards of any `break` or `continue` passed, and of a helper's `return`
+  int returned; // where the kernel first returns, or 0
   int collectives, jumps;
   int atomic_target; // where the latest atomic's first argument ends
 } ka_walker;

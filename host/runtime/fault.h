@@ -3,6 +3,12 @@
 
 #include "runtime/device.h"
 
+struct ka_instance;
+
+// Call before launching an instance that can report. It sets the instance's tag, keeps it alive
+// until the next check, and returns the record's buffer. `label` may be NULL.
+cl_mem ka_fault_watch(struct ka_instance *instance, const char *label, ka_error *error);
+
 // With the device drained: fails with the fault if there is one, and clears it.
 bool ka_fault_check(ka_device *device, ka_error *error);
 

@@ -46,7 +46,6 @@ static void ka_report(global ka_fault *fault, uint tag, uint site, long index, l
   (*({                                                                                             \
     bool ka_sound = true;                                                                          \
     __auto_type ka_element = &(__VA_ARGS__);                                                       \
-    _Static_assert(sizeof *ka_element <= KA_SINK_BYTES, "this element is too large to check");     \
     ka_sound ? ka_element : (__typeof__(ka_element))(sink);                                        \
   }))
 

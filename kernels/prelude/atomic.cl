@@ -39,20 +39,23 @@
     return value;                                                                                  \
   }
 #else
-#define KA_DEFINE_FLOAT_ADD_global(T, BITS, ...) KA_DEFINE_FLOAT_UPDATE(global, T, BITS, add, old + value)
+#define KA_DEFINE_FLOAT_ADD_global(T, BITS, ...)                                                   \
+  KA_DEFINE_FLOAT_UPDATE(global, T, BITS, add, old + value)
 #endif
-#define KA_DEFINE_FLOAT_ADD_local(T, BITS, ...) KA_DEFINE_FLOAT_UPDATE(local, T, BITS, add, old + value)
+#define KA_DEFINE_FLOAT_ADD_local(T, BITS, ...)                                                    \
+  KA_DEFINE_FLOAT_UPDATE(local, T, BITS, add, old + value)
 
 #define KA_DEFINE_FLOAT_ATOMICS(SPACE, T, BITS, ...)                                               \
   KA_OVERLOAD T ka_atomic_exchange(volatile SPACE T *target, T value) {                            \
     return as_##T(ka_atomic_exchange((volatile SPACE BITS *)target, as_##BITS(value)));            \
   }                                                                                                \
   KA_OVERLOAD T ka_atomic_cas(volatile SPACE T *target, T expected, T value) {                     \
-    return as_##T(ka_atomic_cas((volatile SPACE BITS *)target, as_##BITS(expected), as_##BITS(value))); \
+    return as_##T(                                                                                 \
+        ka_atomic_cas((volatile SPACE BITS *)target, as_##BITS(expected), as_##BITS(value)));      \
   }                                                                                                \
   KA_DEFINE_FLOAT_ADD_##SPACE(T, BITS, __VA_ARGS__)                                                \
-  KA_DEFINE_FLOAT_UPDATE(SPACE, T, BITS, min, old != old || old <= value ? old : value)            \
-  KA_DEFINE_FLOAT_UPDATE(SPACE, T, BITS, max, old != old || old >= value ? old : value)
+      KA_DEFINE_FLOAT_UPDATE(SPACE, T, BITS, min, old != old || old <= value ? old : value)        \
+          KA_DEFINE_FLOAT_UPDATE(SPACE, T, BITS, max, old != old || old >= value ? old : value)
 
 // clang-format off
 #define KA_IN_BOTH_SPACES(define, ...) define(global, __VA_ARGS__) define(local, __VA_ARGS__)

@@ -12,7 +12,10 @@ enum { KA_SPAN_SUBGROUP, KA_SPAN_GROUP };
     return (a != a) | (op == KA_OP_min ? a <= b : a >= b) ? a : b;                                 \
   }                                                                                                \
   KA_OVERLOAD T ka_neutral(int op, T like) {                                                       \
-    return op == KA_OP_add ? (T)0 : op == KA_OP_mul ? (T)1 : op == KA_OP_min ? (T)GREATEST : (T)LEAST; \
+    return op == KA_OP_add   ? (T)0                                                                \
+           : op == KA_OP_mul ? (T)1                                                                \
+           : op == KA_OP_min ? (T)GREATEST                                                         \
+                             : (T)LEAST;                                                           \
   }                                                                                                \
   KA_OVERLOAD T ka_broadcast(KA_CONTEXT, T value, long from) {                                     \
     volatile local T *slot = (local T *)ka_context->slots;                                         \
@@ -42,7 +45,8 @@ KA_FOR_EACH_TYPE(KA_DEFINE_COMBINE)
       local T *values = slots + KA_SPAN_ID(span) * KA_SUBGROUP_SIZE;                               \
       for (int count = KA_SPAN_SIZE(span), kept; count > 1; count = kept) {                        \
         kept = (count + 1) / 2;                                                                    \
-        for (int i = 0; i < count - kept; i++) values[i] = ka_combine(op, values[i], values[i + kept]); \
+        for (int i = 0; i < count - kept; i++)                                                     \
+          values[i] = ka_combine(op, values[i], values[i + kept]);                                 \
       }                                                                                            \
       results[KA_SPAN_ID(span)] = values[0];                                                       \
     }                                                                                              \
@@ -110,7 +114,8 @@ KA_FOR_EACH_TYPE(KA_DEFINE_COLLECTIVES)
 
 #define ka_group_reduce(op, value) ka_reduce(ka_context, KA_SPAN_GROUP, KA_OP_##op, value)
 #define ka_group_scan(op, value) ka_scan(ka_context, KA_SPAN_GROUP, KA_OP_##op, false, value)
-#define ka_group_scan_exclusive(op, value) ka_scan(ka_context, KA_SPAN_GROUP, KA_OP_##op, true, value)
+#define ka_group_scan_exclusive(op, value)                                                         \
+  ka_scan(ka_context, KA_SPAN_GROUP, KA_OP_##op, true, value)
 #define ka_group_broadcast(value, from) ka_broadcast(ka_context, value, from)
 #define ka_subgroup_reduce(op, value) ka_reduce(ka_context, KA_SPAN_SUBGROUP, KA_OP_##op, value)
 #define ka_subgroup_scan(op, value) ka_scan(ka_context, KA_SPAN_SUBGROUP, KA_OP_##op, false, value)

@@ -55,14 +55,14 @@ KA_INLINE ka_int ka_group_of(KA_CONTEXT, int d) {
 KA_INLINE ka_int ka_global_of(KA_CONTEXT, int d) {
   if (!KA_HAS_DIM(d)) return 0;
   if (KA_SWEPT) return ka_context->place[d];
-  return KA_DIRECT ? (ka_int)get_global_id(KA_LAST - d) : ka_group(d) * ka_group_size(d) + ka_local(d);
+  return KA_DIRECT ? (ka_int)get_global_id(KA_LAST - d)
+                   : ka_group(d) * ka_group_size(d) + ka_local(d);
 }
 
 KA_INLINE bool ka_active_of(KA_CONTEXT) {
   bool active = true;
 #pragma unroll
-  for (int d = 0; d < KA_NDIMS; d++)
-    active &= ka_group_size(d) == 1 || ka_global(d) < ka_range(d);
+  for (int d = 0; d < KA_NDIMS; d++) active &= ka_group_size(d) == 1 || ka_global(d) < ka_range(d);
   return active;
 }
 

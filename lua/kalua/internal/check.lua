@@ -13,6 +13,10 @@ function check.fail(format, ...)
   core.raise(format:format(...))
 end
 
+---Any value in a few words, for messages.
+---@type fun(value: any): string
+check.describe = core.describe_value
+
 ---Refuses anything but nil or a table whose keys are all among `names`.
 ---@param operation string
 ---@param options any

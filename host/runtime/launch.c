@@ -1,0 +1,234 @@
+#include "runtime/launch.h"
+
+#include "runtime/enqueue.h"
+#include "runtime/fault.h"
+#include "runtime/queue.h"
+
+#include <stdio.h>
+
+enum {
+  BRIEF_WORK = 3 << 20,        // items times cost, below which waking the workers is a loss
+  LAUNCHES_BEFORE_BUILD = 200, // brief ones, before the inline lane is worth a compile of its own
+  BRIEF_STREAK = 8,            // brief launches behind other work, before it is waited for
+  STRETCHES_PER_UNIT = 8,
+  LOOPING_STRETCHES_PER_UNIT = 256, // items that loop may differ much in cost
+  STRETCH_MULTIPLE = 64,            // keeps long stretches on whole vectors and cache lines
+};
+
+// What changes between the enqueues of one launch, and what all share.
+typedef struct {
+  const ka_launch *launch;
+  ka_entry *entry;
+  cl_mem faults;
+  bool has_sinks; // there is room for a spare element after each scratch array
+  int64_t stretch, first_group[3];
+} enqueueing;
+
+static const char *label_of(const ka_launch *launch) {
+  return launch->options->label[0] ? launch->options->label : NULL;
+}
+
+static int64_t least(int64_t a, int64_t b) {
+  return a < b ? a : b;
+}
+
+static int64_t divide_up(int64_t a, int64_t b) {
+  return (a + b - 1) / b;
+}
+
+bool ka_launch_prepare(ka_launch *launch, ka_error *error) {
+  memset(&launch->variant, 0,
+         offsetof(ka_variant, bindings) + (size_t)launch->signature.count * sizeof(ka_binding));
+  if (!ka_launch_bind(launch, error) || !ka_launch_arrange(launch, error)) return false;
+  launch->instance = ka_reading_instance(launch->reading, &launch->variant, error);
+  return launch->instance;
+}
+
+const ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error) {
+  ka_entry **entries = launch->instance->entries;
+  if (entries[KA_LANE_INLINE]) return entries[KA_LANE_INLINE];
+  if (!entries[KA_LANE_MAIN])
+    ka_instance_build(launch->instance, KA_LANE_MAIN, false, label_of(launch), error);
+  return entries[KA_LANE_MAIN];
+}
+
+// Whether the launch is surely short, and safe on the calling thread.
+static bool is_brief(const ka_launch *launch) {
+  const ka_device *device = launch->reading->device;
+  const ka_unit *unit = launch->reading->unit;
+  if (!device->ids[KA_LANE_INLINE] || device->exported) return false;
+  if (launch->options->inlining != KA_INLINE_IF_BRIEF)
+    return launch->options->inlining == KA_INLINE_ALWAYS;
+  unsigned risks =
+      KA_USES_LOOP | KA_USES_PRINTF | (device->traits.inline_division ? 0 : KA_USES_DIVISION);
+  return !(unit->uses & risks) && launch->count <= BRIEF_WORK / (unit->cost + 1);
+}
+
+// Each lane needs its own build, so a kernel starts on the lane that its first launch suits.
+static bool choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
+  static unsigned streak;
+  ka_device *device = launch->reading->device;
+  ka_instance *instance = launch->instance;
+  ka_entry **entries = instance->entries;
+  *lane = KA_LANE_MAIN;
+  if (!is_brief(launch)) {
+    streak = 0;
+    return true;
+  }
+  if (!ka_queue_idle(device) && entries[KA_LANE_MAIN] && ++streak < BRIEF_STREAK) return true;
+  streak = 0;
+  if (!entries[KA_LANE_INLINE]) {
+    bool may_compile = !entries[KA_LANE_MAIN] || instance->brief_launches >= LAUNCHES_BEFORE_BUILD;
+    if ((instance->brief_launches++ == 0 || may_compile) &&
+        !ka_instance_build(instance, KA_LANE_INLINE, !may_compile, label_of(launch), error))
+      return false;
+    if (!entries[KA_LANE_INLINE]) return true;
+  }
+  *lane = KA_LANE_INLINE;
+  return ka_queue_idle(device) || ka_queue_drain(device, error);
+}
+
+static cl_int set_argument(const enqueueing *e, int position) {
+  const ka_parameter *parameter = &e->launch->signature.parameters[position];
+  ka_argument argument = e->launch->arguments[position];
+  if (argument.array) return ka_set_buffer(e->entry, position, argument.array->storage->buffer);
+  if (ka_takes_scratch(parameter)) {
+    argument.count += e->has_sinks;
+    return ka_set_scratch(e->entry, position, ka_scratch_bytes(parameter, &argument));
+  }
+  if (argument.dtype->id != KA_F16 || parameter->type.width > 1)
+    return ka_set_value(e->entry, position, argument.value, argument.bytes);
+  const float widened =
+      (float)ka_half_to_double(*(const uint16_t *)argument.value); // no driver need take a half
+  return ka_set_value(e->entry, position, &widened, sizeof widened);
+}
+
+static int64_t hidden_value(const enqueueing *e, ka_hidden hidden) {
+  const ka_parameter *parameter = &e->launch->signature.parameters[hidden.parameter];
+  const ka_argument *argument = &e->launch->arguments[hidden.parameter];
+  switch ((ka_hidden_kind)hidden.kind) {
+  case KA_HIDDEN_OFFSET: return argument->array->offset * (int64_t)argument->array->dtype->size;
+  case KA_HIDDEN_LENGTH: return ka_argument_length(parameter, argument);
+  case KA_HIDDEN_DIM: return argument->array->shape[hidden.axis];
+  case KA_HIDDEN_STRIDE:
+    return argument->array->strides[hidden.axis] / ka_stored_width(&parameter->type);
+  case KA_HIDDEN_SINK: return e->has_sinks ? argument->count : 0;
+  case KA_HIDDEN_RANGE: return e->launch->range.sizes[hidden.axis];
+  case KA_HIDDEN_FIRST_GROUP: return e->first_group[hidden.axis];
+  case KA_HIDDEN_STRETCH: return e->stretch;
+  default: return e->launch->instance->tag;
+  }
+}
+
+static cl_int set_hidden(const enqueueing *e, int position, ka_hidden hidden) {
+  if (hidden.kind == KA_HIDDEN_FAULT) return ka_set_buffer(e->entry, position, e->faults);
+  const int64_t wide = hidden_value(e, hidden);
+  const int32_t narrow = (int32_t)wide;
+  if (hidden.kind == KA_HIDDEN_TAG ||
+      (e->launch->variant.index32 && hidden.kind != KA_HIDDEN_OFFSET))
+    return ka_set_value(e->entry, position, &narrow, sizeof narrow);
+  return ka_set_value(e->entry, position, &wide, sizeof wide);
+}
+
+static bool enqueue(const enqueueing *e, const ka_ndrange *range, ka_error *error) {
+  const ka_launch *launch = e->launch;
+  const ka_plan *plan = &launch->instance->plan;
+  const int count = launch->signature.count;
+  cl_int status = CL_SUCCESS;
+  for (int i = 0; i < count && status == CL_SUCCESS; i++) status = set_argument(e, i);
+  for (int i = 0; i < plan->count && status == CL_SUCCESS; i++)
+    status = set_hidden(e, count + i, plan->hidden[i]);
+  if (status != CL_SUCCESS) return ka_cl_fail(error, "setting a kernel's arguments", status);
+  bool started = ka_enqueue(
+      e->entry, range, label_of(launch) ? label_of(launch) : launch->reading->unit->name, error);
+  if (e->entry->lane == KA_LANE_MAIN) ka_arguments_stamp(&launch->signature, launch->arguments);
+  return started;
+}
+
+static bool enqueue_swept(enqueueing *e, ka_error *error) {
+  const ka_launch *launch = e->launch;
+  e->stretch = launch->count;
+  if (e->entry->lane == KA_LANE_MAIN) {
+    int64_t per_unit = launch->reading->unit->uses & KA_USES_LOOP ? LOOPING_STRETCHES_PER_UNIT
+                                                                  : STRETCHES_PER_UNIT;
+    e->stretch = divide_up(launch->count, per_unit * launch->reading->device->compute_units);
+    if (e->stretch > STRETCH_MULTIPLE)
+      e->stretch = divide_up(e->stretch, STRETCH_MULTIPLE) * STRETCH_MULTIPLE;
+  }
+  return enqueue(e, &(ka_ndrange){1, {(size_t)divide_up(launch->count, e->stretch)}, {1}}, error);
+}
+
+static bool enqueue_direct(enqueueing *e, ka_error *error) {
+  const ka_variant *variant = &e->launch->variant;
+  ka_ndrange range = {.ndims = variant->ndims};
+  for (int d = 0, hardware = variant->ndims - 1; d < variant->ndims; d++, hardware--) {
+    range.group[hardware] = (size_t)variant->group[d];
+    range.items[hardware] =
+        (size_t)divide_up(e->launch->range.sizes[d], variant->group[d]) * range.group[hardware];
+  }
+  return enqueue(e, &range, error);
+}
+
+// As many enqueues as the device's limits call for.
+static bool enqueue_folded(enqueueing *e, ka_error *error) {
+  const ka_variant *variant = &e->launch->variant;
+  const ka_traits *traits = &e->launch->reading->device->traits;
+  const int size = ka_variant_group_size(variant);
+  int64_t groups[3] = {1, 1, 1}, most[3], room = INT32_MAX, *first = e->first_group;
+  for (int d = 0; d < variant->ndims; d++)
+    groups[least(variant->ndims - 1 - d, 2)] *=
+        divide_up(e->launch->range.sizes[d], variant->group[d]);
+  for (int h = 0; h < 3; h++) {
+    uint64_t limit = traits->max_launch_items / (uint64_t)(h == 0 ? size : 1);
+    if (limit > traits->max_groups[h]) limit = traits->max_groups[h];
+    most[h] = least(groups[h], limit == 0 ? 1 : limit < (uint64_t)room ? (int64_t)limit : room);
+    room /= most[h];
+  }
+  for (first[2] = 0; first[2] < groups[2]; first[2] += most[2])
+    for (first[1] = 0; first[1] < groups[1]; first[1] += most[1])
+      for (first[0] = 0; first[0] < groups[0]; first[0] += most[0]) {
+        ka_ndrange range = {3, .group = {(size_t)size, 1, 1}};
+        for (int h = 0; h < 3; h++)
+          range.items[h] = (size_t)least(most[h], groups[h] - first[h]) * range.group[h];
+        if (!enqueue(e, &range, error)) return false;
+      }
+  return true;
+}
+
+// Scratch arrays of a checked kernel with barriers get one more element each, as their sinks. At
+// the very limit of local memory they go without, and a bad access lands on the array's own start.
+static bool check_limits(enqueueing *e, uint64_t scratch, ka_error *error) {
+  const ka_launch *launch = e->launch;
+  const ka_device *device = launch->reading->device;
+  const char *title = launch->signature.title;
+  uint64_t bytes = scratch + e->entry->static_local, sinks = 0;
+  for (int i = 0; i < launch->signature.count && launch->reading->unit->uses & KA_USES_GROUP; i++)
+    if (ka_takes_scratch(&launch->signature.parameters[i]))
+      sinks += ka_scratch_bytes(&launch->signature.parameters[i],
+                                &(ka_argument){launch->arguments[i].dtype, .count = 1});
+  e->has_sinks = launch->variant.checked && bytes + sinks <= device->local_memory;
+  return ka_check_local_limit(device, bytes, title, error) &&
+         ka_check_group_limit((uint64_t)ka_variant_group_size(&launch->variant),
+                              e->entry->max_group_size, title, error);
+}
+
+bool ka_launch_run(ka_launch *launch, ka_error *error) {
+  ka_instance *instance = launch->instance;
+  const uint64_t scratch = ka_scratch_total(&launch->signature, launch->arguments);
+  if (!ka_check_local_limit(launch->reading->device, scratch, launch->signature.title, error))
+    return false;
+  if (launch->count == 0) return true;
+  ka_lane lane;
+  if (!choose_lane(launch, &lane, error)) return false;
+  if (!instance->entries[lane] &&
+      !ka_instance_build(instance, lane, false, label_of(launch), error))
+    return false;
+  enqueueing e = {launch, .entry = instance->entries[lane]};
+  if (!check_limits(&e, scratch, error)) return false;
+  if (instance->plan.reports && !(e.faults = ka_fault_watch(instance, label_of(launch), error)))
+    return false;
+  if (launch->reading->unit->uses & KA_USES_PRINTF) fflush(stdout); // drivers write past stdio
+  if (launch->variant.layout == KA_LAYOUT_SWEPT) return enqueue_swept(&e, error);
+  return launch->variant.layout == KA_LAYOUT_DIRECT ? enqueue_direct(&e, error)
+                                                    : enqueue_folded(&e, error);
+}

@@ -1,0 +1,55 @@
+// Launching a kernel that is written on the prelude. A warm launch allocates nothing.
+#pragma once
+
+#include "runtime/argument.h"
+#include "runtime/recipe.h"
+
+typedef struct {
+  int ndims; // -1: not given
+  int64_t sizes[KA_MAX_DIMS];
+} ka_extent;
+
+typedef enum { KA_INLINE_IF_BRIEF, KA_INLINE_ALWAYS, KA_INLINE_NEVER } ka_inline_choice;
+
+typedef struct {
+  ka_extent range, group;
+  int subgroup; // 0: the device's own
+  bool index32, inbounds, alias;
+  ka_inline_choice inlining;
+  char label[KA_LABEL_BYTES];
+} ka_launch_options;
+
+typedef struct {
+  // Given by the caller.
+  ka_reading *reading;
+  const ka_launch_options *options;
+  const ka_extent *wanted_range; // the options' own, or one for this launch alone
+  ka_signature signature;
+  const ka_argument *arguments;
+
+  // Worked out by ka_launch_prepare.
+  ka_extent range; // with the variant's dimensions
+  int64_t count;   // of items
+  ka_variant variant;
+  ka_instance *instance;
+} ka_launch;
+
+// Checks the launch and finds its variant. Compiles nothing.
+bool ka_launch_prepare(ka_launch *launch, ka_error *error);
+
+bool ka_launch_run(ka_launch *launch, ka_error *error);
+
+// The built kernel of a prepared launch, on whichever lane has one.
+const ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error);
+
+// The stages of ka_launch_prepare, in order.
+bool ka_launch_bind(ka_launch *launch, ka_error *error);    // binding.c
+bool ka_launch_arrange(ka_launch *launch, ka_error *error); // geometry.c
+
+// The elements of an array as its parameter sees them: a vector type takes the last dimension.
+static inline int64_t ka_argument_length(const ka_parameter *parameter,
+                                         const ka_argument *argument) {
+  if (!argument->array) return argument->count;
+  return parameter->type.width == 1 ? argument->array->size
+                                    : argument->array->size / ka_stored_width(&parameter->type);
+}
