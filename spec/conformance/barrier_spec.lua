@@ -1,0 +1,163 @@
+-- Local memory and barriers, with the legal forms that drivers are known to miscompile.
+local ka = require "kalua"
+local kernels = require "spec.support.kernels"
+require "kalua.busted"
+
+local list, refuses = kernels.list, kernels.refuses
+
+describe("a kernel with barriers", function()
+  it("sums the active slots of a ragged range #grind", function()
+    local all = ka.zeros(3, "i32")
+    ka.kernel(
+      [[
+      kernel void sums(global int *out) {
+        local int slots[KA_GROUP_SIZE];
+        if (ka_active()) slots[ka_local(0)] = ka_index() + 1;
+        ka_barrier();
+        if (ka_local(0) == 0) {
+          int sum = 0;
+          for (int i = 0; i < KA_GROUP_SIZE && ka_index() + i < ka_range(0); i++) sum += slots[i];
+          out[ka_group(0)] = sum;
+        }
+      }]],
+      { range = 5, group = 4 }
+    )(all:slice { 1, 2 })
+    assert.array_equal({ 10, 5, 0 }, all)
+  end)
+
+  for _, inbounds in ipairs { false, true } do
+    local checks = inbounds and ", unchecked" or ", checked"
+
+    it("shares a flag that is set under a guarded read" .. checks, function()
+      local any = ka.kernel(
+        [[
+        kernel void any(global int *out, global const int *x) {
+          local int flag[1];
+          if (ka_local(0) == 0) flag[0] = 0;
+          ka_barrier();
+          if (ka_active()) { if (x[ka_index()] > 0) flag[0] = 1; }
+          ka_barrier();
+          if (ka_active()) out[ka_index()] = flag[0];
+        }]],
+        { group = 256, inbounds = inbounds }
+      )
+      for turn = 1, 100 do
+        local x, out = ka.zeros(16, "i32"), ka.full(16, 9, "i32")
+        x[turn % 16 + 1] = turn % 2
+        any(out, x)
+        assert.array_equal(ka.full(16, turn % 2, "i32"), out)
+      end
+    end)
+
+    it("keeps a value that was loaded before a later store" .. checks .. " #grind", function()
+      local out = ka.zeros(8, "i32")
+      ka.kernel(
+        [[
+        kernel void k(global int *out, local int *s) {
+          const int l = ka_local(0);
+          s[l] = l; ka_barrier();
+          const int v = s[l ^ 1]; ka_barrier();
+          s[l] = 100; ka_barrier();
+          out[ka_index()] = v + s[l ^ 1];
+        }]],
+        { group = 8, inbounds = inbounds }
+      )(out, ka.scratch(8))
+      assert.array_equal({ 101, 100, 103, 102, 105, 104, 107, 106 }, out)
+    end)
+
+    it("keeps nested guards after a barrier in a branch" .. checks .. " #grind", function()
+      local k = ka.kernel(
+        [[
+        kernel void k(global int *out, int flag, int n) {
+          local int s[8];
+          const int l = ka_local(0), g = ka_global(0);
+          if (flag) {
+            s[l] = g;
+            ka_barrier();
+            if (g < n) {
+              const int v = s[7 - l];
+              out[g] = -1;
+              if (v % 2 == 0 && l != 3) out[g] = v;
+            }
+          }
+        }]],
+        { group = 8, inbounds = inbounds }
+      )
+      local out = ka.zeros(16, "i32")
+      k(out, 1, 11)
+      assert.array_equal({ -1, 6, -1, -1, -1, 2, -1, 0, -1, 14, -1, 0, 0, 0, 0, 0 }, out)
+    end)
+  end
+
+  it("transposes ragged tiles through a 2-D local array #grind", function()
+    local from = ka.array(list(35), "i32"):reshape { 5, 7 }
+    local to = ka.zeros({ 7, 5 }, "i32")
+    ka.kernel(
+      [[
+      kernel void transpose(global const int *from, global int *to) {
+        local int tile[TILE][TILE + 1];
+        if (ka_active()) tile[ka_local(0)][ka_local(1)] = from[ka_index()];
+        ka_barrier();
+        const ka_int i = ka_group(1) * TILE + ka_local(0), j = ka_group(0) * TILE + ka_local(1);
+        if (i < ka_dim(to, 0) && j < ka_dim(to, 1)) ka_at(to, i, j) = tile[ka_local(1)][ka_local(0)];
+      }]],
+      { defines = { TILE = 4 }, group = { "TILE", "TILE" } }
+    )(from, to)
+    assert.same(from:transpose():table(), to:table())
+  end)
+
+  it("may return after its last barrier, and hold barriers in helpers #grind", function()
+    local out = ka.zeros(8, "i32")
+    ka.kernel(
+      [[
+      int neighbour(local int *s, int v) { s[ka_local(0)] = v; ka_barrier(); v = s[ka_local(0) ^ 1]; ka_barrier(); return v; }
+      kernel void k(global int *out) {
+        local int s[4];
+        int v = ka_index();
+        for (int turn = 0; turn < 3; turn++) v = neighbour(s, v) + 1;
+        if (ka_local(0) == 3) return;
+        out[ka_index()] = v;
+      }]],
+      { group = 4 }
+    )(out)
+    assert.array_equal({ 4, 3, 6, 0, 8, 7, 10, 0 }, out)
+  end)
+
+  local function refuses_body(body, options, ...)
+    local text = "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }\nkernel void k(global int *x) {\n"
+      .. body
+      .. "}"
+    refuses(function()
+      ka.kernel(text, options)(ka.zeros(10, "i32"))
+    end, ...)
+  end
+
+  it("is refused without ka_active() or a group that divides the range", function()
+    refuses_body("ka_barrier();", { group = 4 }, "ka_active()", "divides the range {10}", "{4}")
+    refuses_body("wait();", {}, "ka_active()", "`group`")
+    refuses_body("x[0] = ka_group_reduce(add, 1);", { group = 3 }, "ka_active()")
+    refuses_body("x[0] = ka_shfl(1, 0);", { group = 3 }, "ka_active()")
+  end)
+
+  it("is refused if it may return before one", function()
+    refuses_body(
+      "if (!ka_active()) return;\nka_barrier();",
+      { group = 4 },
+      ":3:",
+      "may not return",
+      "if (ka_active())"
+    )
+    refuses_body("for (;;) { wait(); if (x[0]) return; }", { group = 5 }, "may not return")
+    refuses_body("\n#define BAIL return\nif (x[0]) BAIL; wait();", { group = 5 }, "may not return")
+  end)
+
+  it("is refused if only some items can reach one", function()
+    refuses_body("if (ka_active()) { wait(); }", { group = 4 }, "every item", "ka_active()")
+    refuses_body(
+      "const bool in = ka_active(); for (int i = 0; i < 3; i++) { if (!in) continue; wait(); }",
+      { group = 4 },
+      "every item"
+    )
+    refuses_body("if (ka_local_index() < 2) ka_barrier();", { group = 5 }, "every item")
+  end)
+end)

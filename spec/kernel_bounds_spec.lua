@@ -1,0 +1,171 @@
+local ka = require "kalua"
+local kernels = require "spec.support.kernels"
+local support = require "spec.support"
+require "kalua.busted"
+
+local refuses = kernels.refuses
+
+-- Launches a body on elements 5..8 of twelve zeros, and returns the error with what became of them.
+local function run(body, options)
+  local all = ka.zeros(12, "i32")
+  local k = ka.kernel("kernel void probe(global int *x, int at, local int *tmp) {" .. body .. "}", options)
+  local plain = ka.kernel("kernel void probe(global int *x, int at) {" .. body .. "}", options)
+  return function(at)
+    local ok, message = pcall(function()
+      if body:find "tmp" then k(all:slice { 5, 8 }, at, ka.scratch(4)) else plain(all:slice { 5, 8 }, at) end
+      ka.sync()
+    end)
+    return not ok and message or nil, all:table()
+  end
+end
+
+describe("bounds checks", function()
+  it("name the kernel, line, array, index and length, and leave the device usable #grind", function()
+    local line = debug.getinfo(1, "l").currentline
+    local read = ka.kernel [[
+      kernel void peek(global float *out, global const float *one, int at) {
+        out[0] = one[at];
+      }]]
+    local out, one = ka.zeros(1), ka.array({ 5 }, "f32")
+    refuses(function()
+      read(out, one, 1)
+      return out[1]
+    end, "kernel_bounds_spec.lua:" .. line + 3 .. ": kernel 'peek'", "index 1 ", "'one', of length 1", "out[0] = one[at];")
+    read(out, one, 0)
+    assert.equal(5, out[1])
+  end)
+
+  local ACCESSES = {
+    ["a store"] = "x[at] = 1;",
+    ["an update in parentheses"] = "(x[at])++;",
+    ["a store hidden in a macro"] = "\n#define PUT(a, i) a[i] = 1\nPUT(x, at);",
+    ["an atomic"] = "ka_atomic_max(&x[at], 1);",
+    ["an atomic with a cast"] = "atomic_max((volatile global int *)&x[at], 1);",
+    ["ka_at"] = "ka_at(x, at) = 1;",
+    ["a subscript within a subscript"] = "x[x[0] * 0 + at] = 1;",
+    ["a loop's condition"] = "for (int i = 0; x[at] < 1; i++) x[at] = 1;",
+    ["a store in a grouped kernel"] = "if (ka_local(0) == 0) x[at] = 1;",
+    ["a store after a barrier"] = "ka_barrier(); if (ka_active()) x[at] = 1;",
+    ["scratch"] = "tmp[at] = 1; ka_barrier(); if (ka_active() && at >= 0 && at < 4) x[at] = tmp[at];",
+    ["a local array"] = "local int own[2][4]; own[1][at] = 1; ka_barrier(); if (ka_active() && at >= 0 && at < 4) x[at] = own[1][at];",
+  }
+  for name, body in pairs(ACCESSES) do
+    it("guard " .. name .. " #grind", function()
+      local launch = run(body, { range = 1, group = 1 })
+      for _, at in ipairs { -1, 4, 2 ^ 31 - 1, -2 ^ 31 } do
+        local message, all = launch(at)
+        assert.matches("index " .. ("%d"):format(at) .. " is out of bounds", message, 1, true)
+        assert.matches("of length 4", message)
+        assert.same({ 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0 }, all)
+      end
+      local message, all = launch(3)
+      assert.is_nil(message)
+      assert.same({ 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0 }, all)
+    end)
+  end
+
+  it("test each axis of ka_at, not only the whole", function()
+    local k = ka.kernel("kernel void k(global int *x) { ka_at(x, 0, 3) = 1; }", { range = 1 })
+    local x = ka.zeros({ 2, 3 }, "i32")
+    refuses(function() k(x); ka.sync() end, "index 3", "dimension 1 of 'x', of length 3")
+    assert.array_equal(ka.zeros({ 2, 3 }, "i32"), x)
+  end)
+
+  it("find one bad item among many, and let the others run", function()
+    local shift = ka.kernel "kernel void k(global int *y, global const int *x) { const ka_int i = ka_index(); y[i] = x[i + 1] + 1; }"
+    local x, y = ka.zeros(1000003, "i32"), ka.zeros(1000003, "i32")
+    refuses(function() shift(y, x); ka.sync() end, "index 1000003 ")
+    assert.same({ 1, 0 }, { y[1000002], y[1000003] })
+  end)
+
+  it("report an index of any size", function()
+    local k = ka.kernel "kernel void k(global int *x, long at) { x[at] = 1; }"
+    for _, at in ipairs { 0x4000000000000001LL, -0x4000000000000001LL } do
+      refuses(function() k(ka.zeros(1, "i32"), at); ka.sync() end, "out of bounds for 'x'", at < 0 and "index -" or "index ")
+    end
+  end)
+
+  it("cost nothing where the host has proved the index", function()
+    local saxpy, x = ka.kernel(kernels.SAXPY), ka.zeros(10)
+    assert.equal(0, saxpy:info(x, 1, x, x).checks)
+    local longer = saxpy:with { range = 11 }
+    assert.equal(3, longer:info(x, 1, x, x).checks)
+    refuses(function() longer(x, 1, x, x); ka.sync() end, "index 10 ")
+  end)
+
+  it("do not trust an index that is changed, shadowed or narrowed", function()
+    for _, body in ipairs {
+      "ka_int i = ka_index(); i += at; x[i] = 1;",
+      "ka_int i = ka_index(), *p = &i; *p = at; x[i] = 1;",
+      "const ka_int i = ka_index(); { const int i = at; x[i] = 1; }",
+      "const ka_int i = ka_index() + at; x[i] = 1;",
+      "ka_int i = ka_index(); for (int n = 0; n < 2; n++) { x[i] = 0; (i) = at; }",
+    } do
+      assert.matches("index 4 ", (run(body, { range = 1 })(4)))
+    end
+    local narrow = ka.kernel "kernel void k(global int *x) { const char i = ka_index(); x[i] = 1; }"
+    refuses(function() narrow(ka.zeros(200, "i32")); ka.sync() end, "out of bounds")
+  end)
+
+  it("leave alone members, sizeof and names that shadow an array", function()
+    local message, all = run([[
+      struct { int x[9]; } s; s.x[8] = sizeof x[100] + sizeof(x[at + 100]);
+      { int x[20]; x[at] = 2; s.x[8] += x[at]; }
+      x[0] = s.x[8] & x[1] + 15;]], { range = 1 })(19)
+    assert.is_nil(message)
+    assert.equal(10, all[5])
+  end)
+
+  it("list the pointers that they cannot follow", function()
+    local k = ka.kernel [[
+      float first(global const float *p) { return p[0]; }
+      kernel void k(global float *a, global float *b, global float *c, global float *d) {
+        global float *end = &b[ka_len(b)];
+        c += 1;
+        d[0] = first(a) + end[-1] + c[-1];
+      }]]
+    local a, b, c, d = ka.full(1, 1), ka.full(1, 2), ka.full(1, 4), ka.zeros(1)
+    k(a, b, c, d)
+    assert.equal(7, d[1])
+    assert.same({ "a", "b", "c" }, k:info(a, b, c, d).unchecked)
+  end)
+
+  it("are dropped by inbounds", function()
+    local k = ka.kernel("kernel void k(global int *x) { x[1] = 1; }", { inbounds = true })
+    local all = ka.zeros(2, "i32")
+    k(all:slice { 1, 1 })
+    assert.array_equal({ 0, 1 }, all)
+  end)
+
+  it("blame the right kernel after it has been collected", function()
+    ka.kernel "kernel void guilty(global int *x) { x[9] = 1; }"(ka.zeros(1, "i32"))
+    collectgarbage()
+    refuses(function()
+      ka.kernel "kernel void innocent(global int *x) { x[0] = 1; }"(ka.empty(1, "i32"))
+      ka.sync()
+    end, "guilty")
+  end)
+
+  it("fail a script that never waits #once", function()
+    local result = support.script 'local ka = require "kalua"; ka.kernel "kernel void k(global int *x) { x[9] = 1; }"(ka.zeros(1, "i32"))'
+    assert.equal(1, result.status)
+    assert.matches("index 9", result.stderr)
+  end)
+end)
+
+describe("ka_assert", function()
+  it("stops its item and quotes the condition #grind", function()
+    local launch = run("ka_assert(at < 2 && at > -2); x[0] = 1;", { range = 1 })
+    local message, all = launch(2)
+    assert.matches("kernel 'probe': assertion failed: at < 2 && at > -2", message, 1, true)
+    assert.equal(0, all[5])
+    assert.is_nil((launch(1)))
+  end)
+
+  it("works in helpers, with inbounds too", function()
+    local k = ka.kernel([[
+      void positive(KA_CONTEXT, int v) { ka_assert(v > 0); }
+      kernel void k(global int *x) { positive(ka_context, x[0]); }]], { inbounds = true })
+    refuses(function() k(ka.zeros(1, "i32")); ka.sync() end, "assertion failed: v > 0")
+  end)
+end)

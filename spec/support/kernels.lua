@@ -1,0 +1,32 @@
+-- What the specs of kernels share.
+
+local assert = require "luassert"
+
+local kernels = {}
+
+kernels.SAXPY = [=[
+kernel void saxpy(global T *z, T a, global const T *x, global const T *y) {
+  const ka_int i = ka_index();
+  z[i] = a * x[i] + y[i];
+}]=]
+
+-- The list f(1), ..., f(count); by default 1, ..., count.
+function kernels.list(count, f)
+  local list = {}
+  for i = 1, count do
+    list[i] = f and f(i) or i
+  end
+  return list
+end
+
+-- Asserts that `action` raises an error that holds each of the plain strings, and returns it.
+function kernels.refuses(action, ...)
+  local ok, message = pcall(action)
+  assert(not ok, "expected an error")
+  for _, part in ipairs { ... } do
+    assert(message:find(part, 1, true), ("%q is missing from: %s"):format(part, message))
+  end
+  return message
+end
+
+return kernels
