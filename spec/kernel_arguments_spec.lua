@@ -15,13 +15,20 @@ describe("a kernel's arguments", function()
         end
         local x, z = ka.array(list(n, small), dtype), ka.zeros(n, dtype)
         saxpy(z, 3, x, x)
-        assert.array_equal(list(n, function(i) return 4 * small(i) end), z)
+        assert.array_equal(
+          list(n, function(i)
+            return 4 * small(i)
+          end),
+          z
+        )
       end
     end)
   end
 
   it("must agree on a capital letter", function()
-    refuses(function() saxpy(ka.zeros(2), 1, ka.zeros(2, "f64"), ka.zeros(2)) end, "argument 3", "f64", "f32", "'z'")
+    refuses(function()
+      saxpy(ka.zeros(2), 1, ka.zeros(2, "f64"), ka.zeros(2))
+    end, "argument 3", "f64", "f32", "'z'")
   end)
 
   it("take a capital letter from a typed number when no array has it", function()
@@ -29,16 +36,22 @@ describe("a kernel's arguments", function()
     local out = ka.zeros(1, "i32")
     k(out, ka.i16(10))
     assert.equal(12, out[1])
-    refuses(function() k(out, 10) end, "what U is")
+    refuses(function()
+      k(out, 10)
+    end, "what U is")
   end)
 
   it("compute f16 with the maths functions", function()
     local x = ka.array({ 0, 4, 9 }, "f16")
-    ka.kernel "kernel void k(global T *x) { const T v = x[ka_index()]; x[ka_index()] = fmax(sqrt(v), (T)1) + exp(v - v); }"(x)
+    ka.kernel "kernel void k(global T *x) { const T v = x[ka_index()]; x[ka_index()] = fmax(sqrt(v), (T)1) + exp(v - v); }"(
+      x
+    )
     assert.array_equal({ 2, 3, 4 }, x)
     ka.kernel "kernel void k(global half *x, half a) { x[ka_index()] *= a; }"(x, 0.5)
     assert.array_equal({ 1, 1.5, 2 }, x)
-    ka.kernel "kernel void k(global half *x) { vstore_half(vload_half(ka_index(), x) + 1, ka_index(), x); }"(x)
+    ka.kernel "kernel void k(global half *x) { vstore_half(vload_half(ka_index(), x) + 1, ka_index(), x); }"(
+      x
+    )
     assert.array_equal({ 2, 2.5, 3 }, x)
   end)
 
@@ -55,36 +68,64 @@ describe("a kernel's arguments", function()
       local out = ka.zeros(1)
       k(out, 5, 2, 1)
       assert.equal(8, out[1])
-      refuses(function() k(out, 5, 1.5, 1) end, "argument 3", " i)", "1.5", "i32")
-      refuses(function() k(out, 5, 2 ^ 31, 1) end, "argument 3", "2147483648", "i32")
-      refuses(function() k(out, 5, 1, -1) end, "argument 4", " u)", "-1", "u32")
-      refuses(function() k(ka.zeros(1, "f64"), 5, 1, 1) end, "out", "f32", "f64", "float", "double")
-      refuses(function() k(7, 5, 1, 1) end, "argument 1", "needs an array", "7")
-      refuses(function() k(out, out, 1, 1) end, "argument 2", "array")
-      refuses(function() k(out, 5) end, "takes 4 arguments (out, f, i, u), not 2")
+      refuses(function()
+        k(out, 5, 1.5, 1)
+      end, "argument 3", " i)", "1.5", "i32")
+      refuses(function()
+        k(out, 5, 2 ^ 31, 1)
+      end, "argument 3", "2147483648", "i32")
+      refuses(function()
+        k(out, 5, 1, -1)
+      end, "argument 4", " u)", "-1", "u32")
+      refuses(function()
+        k(ka.zeros(1, "f64"), 5, 1, 1)
+      end, "out", "f32", "f64", "float", "double")
+      refuses(function()
+        k(7, 5, 1, 1)
+      end, "argument 1", "needs an array", "7")
+      refuses(function()
+        k(out, out, 1, 1)
+      end, "argument 2", "array")
+      refuses(function()
+        k(out, 5)
+      end, "takes 4 arguments (out, f, i, u), not 2")
     end)
   end
 
   it("keep all 64 bits", function()
     local out = ka.zeros(2, "i64")
-    ka.kernel("kernel void k(global long *out, long a, ulong b) { out[0] = a; out[1] = b >> 1; }", { range = 1 })(out, 9007199254740993LL, 0xffffffffffffffffULL)
+    ka.kernel(
+      "kernel void k(global long *out, long a, ulong b) { out[0] = a; out[1] = b >> 1; }",
+      { range = 1 }
+    )(out, 9007199254740993LL, 0xffffffffffffffffULL)
     assert.is_true(out[1] == 9007199254740993LL and out[2] == 0x7fffffffffffffffLL)
   end)
 
   it("include vectors, bools and scratch #grind", function()
-    local k = ka.kernel([[
+    local k = ka.kernel(
+      [[
       kernel void k(global float4 *v, float4 add, int3 w, global const uchar *flags, local float4 *tmp) {
         tmp[ka_local(0)] = v[ka_index()] + add;
         v[ka_index()] = tmp[ka_local(0)] + (float4)(ka_len(v), ka_len(tmp), w.z, flags[ka_index()]);
-      }]], { group = 2 })
+      }]],
+      { group = 2 }
+    )
     local v, flags = ka.zeros { 3, 4 }, ka.array({ true, false, true }, "bool")
     k(v, { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, ka.scratch(2))
     assert.array_equal({ { 4, 4, 10, 5 }, { 4, 4, 10, 4 }, { 4, 4, 10, 5 } }, v)
-    refuses(function() k(ka.zeros(12), { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, ka.scratch(2)) end, "last dimension is 4")
-    refuses(function() k(v, { 1, 2 }, { 0, 0, 7 }, flags, ka.scratch(2)) end, "a list of 4 numbers")
-    refuses(function() k(v, { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, 2) end, "ka.scratch")
+    refuses(function()
+      k(ka.zeros(12), { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, ka.scratch(2))
+    end, "last dimension is 4")
+    refuses(function()
+      k(v, { 1, 2 }, { 0, 0, 7 }, flags, ka.scratch(2))
+    end, "a list of 4 numbers")
+    refuses(function()
+      k(v, { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, 2)
+    end, "ka.scratch")
     local shifted = ka.zeros(13):slice({ 2, 13 }):reshape { 3, 4 }
-    refuses(function() k(shifted, { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, ka.scratch(2)) end, "whole vectors")
+    refuses(function()
+      k(shifted, { 1, 2, 3, 4 }, { 0, 0, 7 }, flags, ka.scratch(2))
+    end, "whole vectors")
   end)
 
   it("include structs, by name or by a capital letter #grind", function()
@@ -92,10 +133,15 @@ describe("a kernel's arguments", function()
     local particle = ka.struct("particle", { { "x", "f32" }, { "inner", inner }, { "id", "i16" } })
     local p = ka.zeros(2, particle)
     local step = { x = 1.5, inner = { tag = 7, mass = 0.25 }, id = -3 }
-    ka.kernel("kernel void k(global particle *p, struct particle step) { p[ka_index()] = step; p[ka_index()].id += ka_index(); }", { types = { particle } })(p, step)
+    ka.kernel(
+      "kernel void k(global particle *p, struct particle step) { p[ka_index()] = step; p[ka_index()].id += ka_index(); }",
+      { types = { particle } }
+    )(p, step)
     ka.kernel "kernel void k(global T *p) { p[ka_index()].inner.mass *= 2; }"(p)
     assert.same({ x = 1.5, inner = { tag = 7, mass = 0.5 }, id = -2 }, p[2])
-    refuses(function() ka.kernel "typedef struct { int a; } own; kernel void k(global own *p) {}"(p) end, "'p'", "ka.struct", "types")
+    refuses(function()
+      ka.kernel "typedef struct { int a; } own; kernel void k(global own *p) {}"(p)
+    end, "'p'", "ka.struct", "types")
   end)
 
   it("may be contiguous views, and views of those #grind", function()
@@ -105,7 +151,9 @@ describe("a kernel's arguments", function()
     assert.array_equal({ 1, 4, 6, 4 }, a)
     double(a:slice({ 2, 3 }):slice { 2, 2 })
     assert.array_equal({ 1, 4, 12, 4 }, a)
-    refuses(function() double(a:slice { 1, 4, 2 }) end, "strided", "a:contiguous()", "ka_at(x")
+    refuses(function()
+      double(a:slice { 1, 4, 2 })
+    end, "strided", "a:contiguous()", "ka_at(x")
   end)
 
   it("may be strided views where ka_at follows them #grind", function()
@@ -119,16 +167,23 @@ describe("a kernel's arguments", function()
     assert.array_equal({ { 6201, 6204 }, { 6202, 6205 }, { 6203, 6206 } }, to)
     copy(to:transpose(), from:slice({}, { 3, 1, -1 }))
     assert.array_equal({ { 6303, 6306 }, { 6302, 6305 }, { 6301, 6304 } }, to)
-    refuses(function() copy(to, ka.zeros(6, "i32")) end, "2 indices", "{6}")
+    refuses(function()
+      copy(to, ka.zeros(6, "i32"))
+    end, "2 indices", "{6}")
   end)
 
   it("may overlap only where each item keeps to its own element", function()
     local x = ka.array({ 1, 2, 3 }, "f32")
     saxpy(x, 2, x, x)
     assert.array_equal({ 3, 6, 9 }, x)
-    refuses(function() saxpy(x:slice { 1, 2 }, 2, x:slice { 2, 3 }, x:slice { 2, 3 }) end, "'z' is written and overlaps 'x'")
-    local step = ka.kernel "kernel void step(global float *new, global float *old) { new[ka_index()] = old[2 - ka_index()]; }"
-    refuses(function() step(x, x) end, "'new' is written and overlaps 'old'", "alias = true")
+    refuses(function()
+      saxpy(x:slice { 1, 2 }, 2, x:slice { 2, 3 }, x:slice { 2, 3 })
+    end, "'z' is written and overlaps 'x'")
+    local step =
+      ka.kernel "kernel void step(global float *new, global float *old) { new[ka_index()] = old[2 - ka_index()]; }"
+    refuses(function()
+      step(x, x)
+    end, "'new' is written and overlaps 'old'", "alias = true")
     step:with { alias = true, range = 1 }(x, x)
     assert.array_equal({ 9, 6, 9 }, x)
   end)
@@ -158,7 +213,9 @@ describe("a kernel's arguments", function()
     assert.array_equal(ka.full(n, 10), z)
     local freed = ka.zeros(n)
     freed:free()
-    refuses(function() saxpy(z, 2, freed, z) end, "argument 3", "freed")
+    refuses(function()
+      saxpy(z, 2, freed, z)
+    end, "argument 3", "freed")
   end)
 
   it("raise errors at the caller's line", function()

@@ -8,11 +8,16 @@ local refuses = kernels.refuses
 -- Launches a body on elements 5..8 of twelve zeros, and returns the error with what became of them.
 local function run(body, options)
   local all = ka.zeros(12, "i32")
-  local k = ka.kernel("kernel void probe(global int *x, int at, local int *tmp) {" .. body .. "}", options)
+  local k =
+    ka.kernel("kernel void probe(global int *x, int at, local int *tmp) {" .. body .. "}", options)
   local plain = ka.kernel("kernel void probe(global int *x, int at) {" .. body .. "}", options)
   return function(at)
     local ok, message = pcall(function()
-      if body:find "tmp" then k(all:slice { 5, 8 }, at, ka.scratch(4)) else plain(all:slice { 5, 8 }, at) end
+      if body:find "tmp" then
+        k(all:slice { 5, 8 }, at, ka.scratch(4))
+      else
+        plain(all:slice { 5, 8 }, at)
+      end
       ka.sync()
     end)
     return not ok and message or nil, all:table()
@@ -20,20 +25,29 @@ local function run(body, options)
 end
 
 describe("bounds checks", function()
-  it("name the kernel, line, array, index and length, and leave the device usable #grind", function()
-    local line = debug.getinfo(1, "l").currentline
-    local read = ka.kernel [[
+  it(
+    "name the kernel, line, array, index and length, and leave the device usable #grind",
+    function()
+      local line = debug.getinfo(1, "l").currentline
+      local read = ka.kernel [[
       kernel void peek(global float *out, global const float *one, int at) {
         out[0] = one[at];
       }]]
-    local out, one = ka.zeros(1), ka.array({ 5 }, "f32")
-    refuses(function()
-      read(out, one, 1)
-      return out[1]
-    end, "kernel_bounds_spec.lua:" .. line + 3 .. ": kernel 'peek'", "index 1 ", "'one', of length 1", "out[0] = one[at];")
-    read(out, one, 0)
-    assert.equal(5, out[1])
-  end)
+      local out, one = ka.zeros(1), ka.array({ 5 }, "f32")
+      refuses(
+        function()
+          read(out, one, 1)
+          return out[1]
+        end,
+        "kernel_bounds_spec.lua:" .. line + 3 .. ": kernel 'peek'",
+        "index 1 ",
+        "'one', of length 1",
+        "out[0] = one[at];"
+      )
+      read(out, one, 0)
+      assert.equal(5, out[1])
+    end
+  )
 
   local ACCESSES = {
     ["a store"] = "x[at] = 1;",
@@ -67,21 +81,31 @@ describe("bounds checks", function()
   it("test each axis of ka_at, not only the whole", function()
     local k = ka.kernel("kernel void k(global int *x) { ka_at(x, 0, 3) = 1; }", { range = 1 })
     local x = ka.zeros({ 2, 3 }, "i32")
-    refuses(function() k(x); ka.sync() end, "index 3", "dimension 1 of 'x', of length 3")
+    refuses(function()
+      k(x)
+      ka.sync()
+    end, "index 3", "dimension 1 of 'x', of length 3")
     assert.array_equal(ka.zeros({ 2, 3 }, "i32"), x)
   end)
 
   it("find one bad item among many, and let the others run", function()
-    local shift = ka.kernel "kernel void k(global int *y, global const int *x) { const ka_int i = ka_index(); y[i] = x[i + 1] + 1; }"
+    local shift =
+      ka.kernel "kernel void k(global int *y, global const int *x) { const ka_int i = ka_index(); y[i] = x[i + 1] + 1; }"
     local x, y = ka.zeros(1000003, "i32"), ka.zeros(1000003, "i32")
-    refuses(function() shift(y, x); ka.sync() end, "index 1000003 ")
+    refuses(function()
+      shift(y, x)
+      ka.sync()
+    end, "index 1000003 ")
     assert.same({ 1, 0 }, { y[1000002], y[1000003] })
   end)
 
   it("report an index of any size", function()
     local k = ka.kernel "kernel void k(global int *x, long at) { x[at] = 1; }"
     for _, at in ipairs { 0x4000000000000001LL, -0x4000000000000001LL } do
-      refuses(function() k(ka.zeros(1, "i32"), at); ka.sync() end, "out of bounds for 'x'", at < 0 and "index -" or "index ")
+      refuses(function()
+        k(ka.zeros(1, "i32"), at)
+        ka.sync()
+      end, "out of bounds for 'x'", at < 0 and "index -" or "index ")
     end
   end)
 
@@ -90,7 +114,10 @@ describe("bounds checks", function()
     assert.equal(0, saxpy:info(x, 1, x, x).checks)
     local longer = saxpy:with { range = 11 }
     assert.equal(3, longer:info(x, 1, x, x).checks)
-    refuses(function() longer(x, 1, x, x); ka.sync() end, "index 10 ")
+    refuses(function()
+      longer(x, 1, x, x)
+      ka.sync()
+    end, "index 10 ")
   end)
 
   it("do not trust an index that is changed, shadowed or narrowed", function()
@@ -104,14 +131,20 @@ describe("bounds checks", function()
       assert.matches("index 4 ", (run(body, { range = 1 })(4)))
     end
     local narrow = ka.kernel "kernel void k(global int *x) { const char i = ka_index(); x[i] = 1; }"
-    refuses(function() narrow(ka.zeros(200, "i32")); ka.sync() end, "out of bounds")
+    refuses(function()
+      narrow(ka.zeros(200, "i32"))
+      ka.sync()
+    end, "out of bounds")
   end)
 
   it("leave alone members, sizeof and names that shadow an array", function()
-    local message, all = run([[
+    local message, all = run(
+      [[
       struct { int x[9]; } s; s.x[8] = sizeof x[100] + sizeof(x[at + 100]);
       { int x[20]; x[at] = 2; s.x[8] += x[at]; }
-      x[0] = s.x[8] & x[1] + 15;]], { range = 1 })(19)
+      x[0] = s.x[8] & x[1] + 15;]],
+      { range = 1 }
+    )(19)
     assert.is_nil(message)
     assert.equal(10, all[5])
   end)
@@ -147,7 +180,8 @@ describe("bounds checks", function()
   end)
 
   it("fail a script that never waits #once", function()
-    local result = support.script 'local ka = require "kalua"; ka.kernel "kernel void k(global int *x) { x[9] = 1; }"(ka.zeros(1, "i32"))'
+    local result =
+      support.script 'local ka = require "kalua"; ka.kernel "kernel void k(global int *x) { x[9] = 1; }"(ka.zeros(1, "i32"))'
     assert.equal(1, result.status)
     assert.matches("index 9", result.stderr)
   end)
@@ -163,9 +197,15 @@ describe("ka_assert", function()
   end)
 
   it("works in helpers, with inbounds too", function()
-    local k = ka.kernel([[
+    local k = ka.kernel(
+      [[
       void positive(KA_CONTEXT, int v) { ka_assert(v > 0); }
-      kernel void k(global int *x) { positive(ka_context, x[0]); }]], { inbounds = true })
-    refuses(function() k(ka.zeros(1, "i32")); ka.sync() end, "assertion failed: v > 0")
+      kernel void k(global int *x) { positive(ka_context, x[0]); }]],
+      { inbounds = true }
+    )
+    refuses(function()
+      k(ka.zeros(1, "i32"))
+      ka.sync()
+    end, "assertion failed: v > 0")
   end)
 end)

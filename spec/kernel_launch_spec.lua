@@ -10,11 +10,19 @@ local COUNT = "kernel void count(global int *hits) { ka_atomic_add(&hits[ka_inde
 describe("a launch", function()
   it("runs each item of a ragged range once, and none past it", function()
     for _, group in ipairs { 1, 7, 256 } do
-      local count = ka.kernel("kernel void count(global int *hits) { hits[ka_group(0) * KA_GROUP_SIZE + ka_local(0)] += 1; }", { group = group })
+      local count = ka.kernel(
+        "kernel void count(global int *hits) { hits[ka_group(0) * KA_GROUP_SIZE + ka_local(0)] += 1; }",
+        { group = group }
+      )
       for _, n in ipairs { 1, 5, 255, 257 } do
         local hits = ka.zeros(600, "i32")
         count:over(n, hits)
-        assert.array_equal(list(600, function(i) return i <= n and 1 or 0 end), hits)
+        assert.array_equal(
+          list(600, function(i)
+            return i <= n and 1 or 0
+          end),
+          hits
+        )
       end
     end
   end)
@@ -28,51 +36,74 @@ describe("a launch", function()
   end)
 
   it("needs one shape of the arrays that ka_index() subscripts", function()
-    local histogram = ka.kernel "kernel void histogram(global int *bins, global const int *data) { ka_atomic_add(&bins[data[ka_index()] ], 1); }"
+    local histogram =
+      ka.kernel "kernel void histogram(global int *bins, global const int *data) { ka_atomic_add(&bins[data[ka_index()] ], 1); }"
     local bins, data = ka.zeros(2, "i32"), ka.array({ 0, 1, 1 }, "i32")
-    refuses(function() histogram(bins, data) end, "data", "{3}", "{2}", "`range`")
+    refuses(function()
+      histogram(bins, data)
+    end, "data", "{3}", "{2}", "`range`")
     histogram:with { range = 3 }(bins, data)
     assert.array_equal({ 1, 2 }, bins)
   end)
 
   it("needs a range where no array gives a clear one", function()
-    refuses(function() ka.kernel "kernel void k(int n) {}"(1) end, "`range`")
+    refuses(function()
+      ka.kernel "kernel void k(int n) {}"(1)
+    end, "`range`")
     local k = ka.kernel "kernel void k(global int *x) { x[get_global_id(0)] = get_global_size(0); }"
     local x = ka.zeros({ 2, 3 }, "i32")
-    refuses(function() k(x) end, "get_global_id", "{2, 3}", "`range`")
+    refuses(function()
+      k(x)
+    end, "get_global_id", "{2, 3}", "`range`")
     k:with { range = 5 }(x)
     assert.array_equal({ { 5, 5, 5 }, { 5, 5, 0 } }, x)
   end)
 
   it("refuses a group or local memory past the limit, with both numbers", function()
     local x = ka.zeros(4, "u8")
-    local k = ka.kernel "kernel void k(global uchar *x, local uchar *tmp) { tmp[ka_len(tmp) - 1] = 9; x[ka_local(0)] = tmp[ka_len(tmp) - 1]; }"
+    local k =
+      ka.kernel "kernel void k(global uchar *x, local uchar *tmp) { tmp[ka_len(tmp) - 1] = 9; x[ka_local(0)] = tmp[ka_len(tmp) - 1]; }"
     local info, memory = k:info(x, ka.scratch(0)), ka.device().local_memory
     local limit = info.max_group_size
-    refuses(function() k:with { group = limit + 1 }(x, ka.scratch(1)) end, tostring(limit + 1), tostring(limit))
-    refuses(function() k(x, ka.scratch(memory + 1)) end, tostring(memory + 1), tostring(memory))
-    refuses(function() k(x, ka.scratch(2 ^ 62)) end, "local memory")
+    refuses(function()
+      k:with { group = limit + 1 }(x, ka.scratch(1))
+    end, tostring(limit + 1), tostring(limit))
+    refuses(function()
+      k(x, ka.scratch(memory + 1))
+    end, tostring(memory + 1), tostring(memory))
+    refuses(function()
+      k(x, ka.scratch(2 ^ 62))
+    end, "local memory")
     k:with { range = 1 }(x, ka.scratch(memory - info.local_memory))
     assert.equal(9, x[1])
   end)
 
   it("refuses a 32-bit index that would not fit", function()
-    local k = ka.kernel("kernel void k(global int *x) { if (ka_index() == 0) x[0] = sizeof(ka_int); }", { index = "i32" })
+    local k = ka.kernel(
+      "kernel void k(global int *x) { if (ka_index() == 0) x[0] = sizeof(ka_int); }",
+      { index = "i32" }
+    )
     local x = ka.zeros(1, "i32")
     k(x)
     assert.equal(4, x[1])
-    refuses(function() k:over(2 ^ 31, x) end, "2147483648", '"i32"')
-    refuses(function() k:over({ 2 ^ 32, 2 ^ 32 }, x) end, "over the limit")
+    refuses(function()
+      k:over(2 ^ 31, x)
+    end, "2147483648", '"i32"')
+    refuses(function()
+      k:over({ 2 ^ 32, 2 ^ 32 }, x)
+    end, "over the limit")
   end)
 
   it("reaches items past 2^32 #slow", function()
     local last = ka.zeros(1, "i64")
-    ka.kernel "kernel void k(global long *last) { if (ka_index() == ka_range(0) - 1) last[0] = ka_index(); }":over(2 ^ 32 + 5, last)
+    ka.kernel "kernel void k(global long *last) { if (ka_index() == ka_range(0) - 1) last[0] = ka_index(); }"
+      :over(2 ^ 32 + 5, last)
     assert.equal(2 ^ 32 + 4, last[1])
   end)
 
   it("is split where the device limits a launch", function()
-    local result = support.script([=[
+    local result = support.script(
+      [=[
       local ka = require "kalua"
       local count = ka.kernel [[
         kernel void count(global int *hits) { hits[ka_index()] += 1 + ka_group_index() * 0; }]]
@@ -82,12 +113,15 @@ describe("a launch", function()
         k(hits)
         assert(hits:bytes() == ("\1\0\0\0"):rep(hits.size))
         print(k:info(hits).layout)
-      end]=], { env = { KALUA_MAX_LAUNCH = "20" } })
+      end]=],
+      { env = { KALUA_MAX_LAUNCH = "20" } }
+    )
     assert.same({ status = 0, stdout = "folded\nfolded\nfolded\n", stderr = "" }, result)
   end)
 
   it("survives an integer division by zero, small or large", function()
-    local divide = ka.kernel "kernel void k(global int *x, int by) { x[ka_index()] = 7 / by + 7 % by; }"
+    local divide =
+      ka.kernel "kernel void k(global int *x, int by) { x[ka_index()] = 7 / by + 7 % by; }"
     for _, n in ipairs { 3, 1000000 } do
       local x = ka.zeros(n, "i32")
       divide(x, 0)
@@ -97,7 +131,8 @@ describe("a launch", function()
   end)
 
   it("keeps its order, however small and large ones mix", function()
-    local add = ka.kernel "kernel void k(global uint *x, uint v) { x[ka_index()] = x[ka_index()] * 3 + v; }"
+    local add =
+      ka.kernel "kernel void k(global uint *x, uint v) { x[ka_index()] = x[ka_index()] * 3 + v; }"
     local x, random, expected = ka.zeros(500000, "u32"), support.random(1), 0
     local head = x:slice { 1, 10 }
     for v = 1, 600 do
@@ -143,10 +178,13 @@ describe("a launch", function()
 
   for ending, status in pairs { [""] = 0, ["error 'stop'"] = 1, ["os.exit(3)"] = 3 } do
     it("prints before a script ends with '" .. ending .. "' on a cold cache #once", function()
-      local result = support.script([[
+      local result = support.script(
+        [[
         io.write "before\n"
         require("kalua").kernel('kernel void k(int n) { printf("item %d\\n", n); }', { range = 1 })(7)
-      ]] .. ending, { env = { KALUA_CACHE_DIR = support.folder(), POCL_CACHE_DIR = support.folder() } })
+      ]] .. ending,
+        { env = { KALUA_CACHE_DIR = support.folder(), POCL_CACHE_DIR = support.folder() } }
+      )
       assert.same({ status, "before\nitem 7\n" }, { result.status, result.stdout })
     end)
   end
@@ -154,16 +192,38 @@ end)
 
 describe("a kernel's options", function()
   it("suggest the nearest name, and refuse bad values", function()
-    refuses(function() ka.kernel(COUNT, { grup = 4 }) end, "'grup'", "'group'")
-    refuses(function() ka.kernel(COUNT):with { inbound = true } end, "'inbounds'")
+    refuses(function()
+      ka.kernel(COUNT, { grup = 4 })
+    end, "'grup'", "'group'")
+    refuses(function()
+      ka.kernel(COUNT):with { inbound = true }
+    end, "'inbounds'")
     for _, options in ipairs {
-      { range = -1 }, { range = 1.5 }, { range = 0 / 0 }, { range = "3" }, { group = 0 }, { group = {} }, { group = { "NONE" } },
-      { index = "i16" }, { subgroup = 24 }, { inbounds = 1 }, { name = 3 }, { defines = 3 }, { include = { 3 } }, { types = { "f32" } },
+      { range = -1 },
+      { range = 1.5 },
+      { range = 0 / 0 },
+      { range = "3" },
+      { group = 0 },
+      { group = {} },
+      { group = { "NONE" } },
+      { index = "i16" },
+      { subgroup = 24 },
+      { inbounds = 1 },
+      { name = 3 },
+      { defines = 3 },
+      { include = { 3 } },
+      { types = { "f32" } },
     } do
-      refuses(function() ka.kernel(COUNT, options) end, (next(options)))
+      refuses(function()
+        ka.kernel(COUNT, options)
+      end, (next(options)))
     end
-    refuses(function() ka.kernel "kernels/saxpy.cl" end, "file =")
-    refuses(function() ka.kernel(COUNT).with { range = 1 } end, "colon")
+    refuses(function()
+      ka.kernel "kernels/saxpy.cl"
+    end, "file =")
+    refuses(function()
+      ka.kernel(COUNT).with { range = 1 }
+    end, "colon")
   end)
 
   it("choose among several kernels by name", function()
@@ -172,8 +232,12 @@ describe("a kernel's options", function()
       void twice(global U *x) { x[0] = 2; }
       kernel void two(global U *x) { twice(x); }]]
     local x = ka.zeros(1, "i32")
-    refuses(function() both(x) end, "one, two", "`name`")
-    refuses(function() both:with { name = "three" }(x) end, "'three'", "one, two")
+    refuses(function()
+      both(x)
+    end, "one, two", "`name`")
+    refuses(function()
+      both:with { name = "three" }(x)
+    end, "'three'", "one, two")
     both:with { name = "two" }(x)
     assert.equal(2, x[1])
     both:with { name = "one" }(x)
@@ -181,31 +245,55 @@ describe("a kernel's options", function()
   end)
 
   it("define integers, exact floats and text", function()
-    local k = ka.kernel([[
+    local k = ka.kernel(
+      [[
       constant float table[] = {F};
       kernel void k(global double *out) {
         out[0] = table[0]; out[1] = D; out[2] = 7 / N; out[3] = OP(2, 1-M); out[4] = BIG - 9007199254740992; out[5] = INF;
-      }]], { range = 1, defines = { F = ka.f32(0.1), D = ka.f64(0.1), N = 2, M = -4, OP = "max", BIG = 9007199254740993LL, INF = ka.f32(-1 / 0) } })
+      }]],
+      {
+        range = 1,
+        defines = {
+          F = ka.f32(0.1),
+          D = ka.f64(0.1),
+          N = 2,
+          M = -4,
+          OP = "max",
+          BIG = 9007199254740993LL,
+          INF = ka.f32(-1 / 0),
+        },
+      }
+    )
     local out, tenth = ka.zeros(6, "f64"), ka.array({ 0.1 }, "f32")[1]
     k(out)
     assert.same({ tenth, 0.1, 3, 5, 1, -1 / 0 }, out:table())
     k:with { defines = { N = ka.f32(2) } }(out)
     assert.equal(3.5, out[3])
     assert.equal(2, k.options.defines.N)
-    refuses(function() k:with { defines = { F = 0.1 } } end, "F", "ka.f32(0.1)")
-    refuses(function() k:with { defines = { ["A B"] = 1 } } end, "A B")
+    refuses(function()
+      k:with { defines = { F = 0.1 } }
+    end, "F", "ka.f32(0.1)")
+    refuses(function()
+      k:with { defines = { ["A B"] = 1 } }
+    end, "A B")
   end)
 
   it("take a group from defines, macros or the source's attribute", function()
-    local body = "void k(global int *x) { x[ka_index()] = ka_group_size(0) * 10 + ka_group_size(1); }"
+    local body =
+      "void k(global int *x) { x[ka_index()] = ka_group_size(0) * 10 + ka_group_size(1); }"
     local x = ka.zeros({ 1, 1 }, "i32")
-    local k = ka.kernel("#define WIDE (TILE * 2)\nkernel " .. body, { defines = { TILE = 2 }, group = { "TILE", "WIDE" } })
+    local k = ka.kernel(
+      "#define WIDE (TILE * 2)\nkernel " .. body,
+      { defines = { TILE = 2 }, group = { "TILE", "WIDE" } }
+    )
     k(x)
     assert.equal(24, x:get(1, 1))
     k:with { defines = { TILE = 4 } }(x)
     assert.equal(48, x:get(1, 1))
     ka.kernel("kernel __attribute__((reqd_work_group_size(5, 3, 1))) " .. body)(x)
     assert.equal(35, x:get(1, 1))
-    refuses(function() k:with { group = 4 }(x) end, "{4}", "{1, 1}", "dimensions")
+    refuses(function()
+      k:with { group = 4 }(x)
+    end, "{4}", "{1, 1}", "dimensions")
   end)
 end)

@@ -13,7 +13,10 @@ bool ka_argument_fail(const ka_signature *signature, int position, ka_error *err
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   const ka_parameter *parameter = &signature->parameters[position];
-  const char *gap = parameter->spelling[strlen(parameter->spelling) - 1] == '*' ? "" : " ";
+  const char *gap = strstr(parameter->spelling, " *") &&
+                            parameter->spelling[strlen(parameter->spelling) - 1] == '*'
+                        ? ""
+                        : " ";
   return KA_FAIL(error, "%s: argument %d (%s%s%s): %s", signature->title, position + 1,
                  parameter->spelling, gap, parameter->name, message);
 }

@@ -5,8 +5,10 @@
 #include "support/clock.h"
 #include "support/file.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // What the driver is told that the source is called, since a real name would need escaping.
 #define SOURCE_MARK "kalua_source"
@@ -16,6 +18,7 @@ struct ka_plain {
   ka_source source;
   bool is_spirv;
   ka_text text, flags; // as the driver gets them
+  ka_text descriptors; // ints, of include folders
   ka_plain_build *builds;
 };
 
@@ -32,11 +35,16 @@ static bool check_module(const ka_source *source, ka_error *error) {
          KA_FAIL(error, "the SPIR-V module %s is cut short or damaged", source->file);
 }
 
-static bool add_folder(ka_text *flags, const char *folder, ka_error *error) {
-  if (strchr(folder, '"'))
-    return KA_FAIL(error, "the driver cannot be given the folder %s, which holds a quote", folder);
-  ka_text_format(flags, strchr(folder, ' ') ? " -I \"%s\"" : " -I %s", folder);
-  return true;
+// Drivers disagree on quoting, so a folder whose name would need it is named by a descriptor.
+static void add_folder(ka_plain *plain, const char *folder) {
+  if (!strpbrk(folder, " \t\n\"'\\")) {
+    ka_text_format(&plain->flags, " -I %s", folder);
+    return;
+  }
+  int descriptor = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ka_text_add(&plain->descriptors, &descriptor, sizeof descriptor);
+  ka_text_format(&plain->flags, " -I /proc/self/fd/%d", descriptor);
 }
 
 static bool prepare_text(ka_plain *plain, ka_error *error) {
@@ -51,9 +59,8 @@ static bool prepare_text(ka_plain *plain, ka_error *error) {
   if (!strstr(source->text, "include")) return true;
   // NVIDIA's own cache does not notice an edited header, unless the options differ too.
   ka_text_format(&plain->flags, " -D KA_BUILT_AT=%.0f", ka_seconds() * 1e6);
-  if (source->folder && !add_folder(&plain->flags, source->folder, error)) return false;
-  for (const char *const *folder = source->include; *folder; folder++)
-    if (!add_folder(&plain->flags, *folder, error)) return false;
+  if (source->folder) add_folder(plain, source->folder);
+  for (const char *const *folder = source->include; *folder; folder++) add_folder(plain, *folder);
   return true;
 }
 
@@ -80,6 +87,9 @@ static void close_build(ka_plain_build *build) {
 
 void ka_plain_free(ka_plain *plain) {
   for (ka_plain_build *build = plain->builds; build; build = build->next) close_build(build);
+  for (size_t i = 0; i < plain->descriptors.length / sizeof(int); i++)
+    close(((const int *)plain->descriptors.data)[i]);
+  ka_text_free(&plain->descriptors);
   ka_text_free(&plain->text);
   ka_text_free(&plain->flags);
   ka_job_free(&plain->memory);
@@ -90,10 +100,13 @@ static void describe_error(const ka_source *source, const ka_diagnostic *diagnos
                            ka_text *text) {
   ka_text header = {0};
   ka_error ignored;
+  char path[PATH_MAX];
   ka_file file = {source->file, .text = source->text, .first_line = source->first_line};
   if (!strstr(diagnostic->file, SOURCE_MARK)) {
-    bool found = ka_file_read(diagnostic->file, KA_MAX_SOURCE_BYTES, &header, &ignored);
-    file = (ka_file){diagnostic->file, .text = found ? header.data : NULL, .first_line = 1};
+    bool found = realpath(diagnostic->file, path) &&
+                 ka_file_read(path, KA_MAX_SOURCE_BYTES, &header, &ignored);
+    file = (ka_file){found ? path : diagnostic->file, .text = found ? header.data : NULL,
+                     .first_line = 1};
   }
   ka_text_put(text, "\n");
   ka_place_describe((ka_place){diagnostic->line ? &file : NULL, diagnostic->line},

@@ -34,7 +34,8 @@ describe("random numbers in kernels", function()
 
   for suffix, dtype in pairs { [""] = "f32", _f64 = "f64" } do
     it("are uniform and normal in " .. dtype .. ", whatever the group", function()
-      local text = "kernel void k(global T *u, global T *n) { const ka_int i = %s; u[i] = ka_rand%s(7, i); n[i] = ka_randn%s(7, i); }"
+      local text =
+        "kernel void k(global T *u, global T *n) { const ka_int i = %s; u[i] = ka_rand%s(7, i); n[i] = ka_randn%s(7, i); }"
       local uniform, normal, again, again_normal =
         ka.zeros(1e5, dtype), ka.zeros(1e5, dtype), ka.zeros(1e5, dtype), ka.zeros(1e5, dtype)
       ka.kernel(text:format("ka_index()", suffix, suffix))(uniform, normal)
