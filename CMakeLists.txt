@@ -39,6 +39,21 @@ target_link_libraries(kalua_module PRIVATE kalua_core)
 target_link_options(kalua_module PRIVATE LINKER:-z,nodelete)
 set_target_properties(kalua_module PROPERTIES OUTPUT_NAME kalua PREFIX "")
 
+# With clang, -DKALUA_FUZZ=ON makes a libFuzzer program fuzz_NAME of each spec/fuzz/NAME.c.
+option(KALUA_FUZZ "Build the fuzzers, and everything else with their instrumentation" OFF)
+if(KALUA_FUZZ)
+  set(sanitizers -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+  target_compile_options(kalua_core PUBLIC ${sanitizers})
+  target_link_options(kalua_core PUBLIC ${sanitizers})
+  file(GLOB harnesses CONFIGURE_DEPENDS spec/fuzz/*.c)
+  foreach(harness ${harnesses})
+    get_filename_component(name ${harness} NAME_WE)
+    add_executable(fuzz_${name} ${harness})
+    target_link_libraries(fuzz_${name} PRIVATE kalua_core PkgConfig::LUAJIT)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
+
 include(host/cmake/install.cmake)
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/host/mpi)

@@ -112,7 +112,7 @@ describe("the command #once", function()
   it("lists the devices, and chooses one", function()
     local device = ka.devices()[1]
     local listing = output(support.run { "--device=1", "--devices" })
-    assert.matches("\n%* +1 +" .. device.name:gsub("%p", "%%%0") .. " +" .. device.type, listing)
+    assert.matches("%* 1 | " .. device.name:gsub("%p", "%%%0") .. " +| " .. device.type, listing)
     assert.matches("no such thing", failure(support.run { "--device", "no such thing", "-e", "" }))
   end)
 

@@ -47,8 +47,8 @@ describe("the prompt, in a pipe #once", function()
   end)
 
   it("shows arrays, devices and kernels", function()
-    assert.matches("1%s+2%s+3.*i32", printed "ka.arange(1, 3)")
-    assert.matches("x =.*1%s+2%s+3", printed "{x = ka.arange(1, 3)}")
+    assert.matches("1, 2, 3.*i32", printed "ka.arange(1, 3)")
+    assert.matches("x =.*1, 2, 3", printed "{x = ka.arange(1, 3)}")
     assert.equal("true\n", printed "tostring(ka.device()):find(ka.device().name, 1, true) ~= nil")
     assert.matches("spin", printed(LONG_KERNEL .. "\nspin"))
   end)
@@ -145,7 +145,8 @@ describe("the prompt, on a terminal #once", function()
     interrupt "spin(x, 2^50) ka.sync()"
     terminal:enter "kept + 1"
     terminal:expect "\n42\n>$"
-    terminal:press "C-\\"
+    terminal:press "C-d"
+    terminal:expect "exit status 0"
   end)
 
   it("survives a division by zero in a kernel after a Ctrl-C", function()
@@ -154,6 +155,18 @@ describe("the prompt, on a terminal #once", function()
     interrupt "while true do end"
     terminal:enter "divide(x) ka.sync() print(#x)"
     terminal:expect "\n100000\n>$"
+  end)
+
+  it("survives Ctrl-C during compiles", function()
+    terminal:enter "x, n = ka.zeros(100000), 0"
+    terminal:enter "function step() n = n + 1 x = ka.map('x + ' .. n .. os.time(), {x = x}) end"
+    for round = 1, 12 do
+      terminal:enter(("print(%d) while true do step() end"):format(round))
+      terminal:expect(("\n%d%%f[%%D]"):format(round))
+      support.shell { "sleep", 0.05 * round }
+      terminal:press "C-c"
+      assert.equal("interrupted", terminal:expect(("\n%d\n[^\n]*: ([^\n]*)\n"):format(round)))
+    end
   end)
 
   it("says that it is compiling, and takes that back", function()

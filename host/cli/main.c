@@ -1,6 +1,7 @@
 // The `kalua` command. What to run is decided in lua/kalua/cli/, by a coroutine that hands each
 // call out to this file, so that a script has nothing beneath it on the stack, as under luajit.
 #include "bind/bind.h"
+#include "cli/notice.h"
 #include "cli/terminal.h"
 
 #include <lualib.h>
@@ -35,6 +36,7 @@ static int run(lua_State *L) {
   luaL_openlibs(L);
   ka_preload(L);
   ka_preload_terminal(L);
+  ka_notice_compiles();
 
   lua_settop(L, 0);
   lua_getglobal(L, "require");

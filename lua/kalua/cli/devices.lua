@@ -1,6 +1,7 @@
 -- The table that `kalua --devices` prints.
 
 local ka = require "kalua"
+local report = require "kalua.internal.report"
 
 ---@param bytes number
 ---@return string
@@ -10,58 +11,43 @@ local function size(bytes)
   return ("%.4g KiB"):format(bytes / 2 ^ 10)
 end
 
-local HEADINGS = {
-  "",
-  "#",
-  "name",
-  "type",
-  "units",
-  "memory",
-  "local",
-  "group",
-  "sub-groups",
-  "fp64",
-  "SPIR-V",
-  "driver",
+local COLUMNS = {
+  { title = "#", right = true },
+  { title = "name" },
+  { title = "type" },
+  { title = "units", right = true },
+  { title = "memory", right = true },
+  { title = "local", right = true },
+  { title = "group", right = true },
+  { title = "sub-groups" },
+  { title = "fp64" },
+  { title = "SPIR-V" },
+  { title = "driver" },
 }
 
----@param position integer
 ---@param device kalua.Device
----@param current boolean
----@return string[]
-local function cells(position, device, current)
+---@return table<string, string>
+local function row_of(device)
   return {
-    current and "*" or "",
-    tostring(position),
-    device.name,
-    device.type,
-    tostring(device.compute_units),
-    size(device.global_memory),
-    size(device.local_memory),
-    tostring(device.max_group_size),
-    device.subgroups,
-    device.fp64 and "yes" or "no",
-    device.spirv and "yes" or "no",
-    device.platform .. " " .. device.driver,
+    ["#"] = (device == ka.device() and "* " or "") .. device.position,
+    name = device.name,
+    type = device.type,
+    units = tostring(device.compute_units),
+    memory = size(device.global_memory),
+    ["local"] = size(device.local_memory),
+    group = tostring(device.max_group_size),
+    ["sub-groups"] = device.subgroups,
+    fp64 = device.fp64 and "yes" or "no",
+    ["SPIR-V"] = device.spirv and "yes" or "no",
+    driver = device.platform .. " " .. device.driver,
   }
 end
 
 return function()
-  local rows, widths, current = { HEADINGS }, {}, ka.device()
-  for position, device in ipairs(ka.devices()) do
-    rows[#rows + 1] = cells(position, device, device == current)
+  local rows = {}
+  for i, device in ipairs(ka.devices()) do
+    rows[i] = row_of(device)
   end
-  for _, row in ipairs(rows) do
-    for column, cell in ipairs(row) do
-      widths[column] = math.max(widths[column] or 0, #cell)
-    end
-  end
-  for _, row in ipairs(rows) do
-    local line = ""
-    for column, cell in ipairs(row) do
-      line = line .. cell .. (" "):rep(widths[column] - #cell + 2)
-    end
-    print((line:gsub(" +$", "")))
-  end
+  print(report.table(COLUMNS, rows))
   print("\n* is the one in use. Choose another with --device or KALUA_DEVICE.")
 end

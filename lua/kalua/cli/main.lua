@@ -98,8 +98,8 @@ local function run_program(command)
   for _, action in ipairs(command.actions) do
     if not ACTIONS[action.option](action.value) then return false end
   end
-  if command.spec then return run_specs() end
-  if command.script and not run_script(arg[0]) then return false end
+  if command.script and not (command.spec and run_specs or run_script)(arg[0]) then return false end
+  if not report(terminal.finish_work()) then return false end
   if not (command.interactive or reads_input(command)) then return true end
   return require("kalua.cli.repl").run() or command.interactive == true
 end
@@ -140,7 +140,7 @@ local function obey(command)
   if command.device and not attempt(require("kalua").use, command.device) then return false end
   if command.devices and not attempt(require "kalua.cli.devices") then return false end
   local finish_profile = (command.profile or command.trace) and start_profile(command)
-  local succeeded = run_program(command) and report(terminal.finish_work())
+  local succeeded = run_program(command)
   return (not finish_profile or finish_profile()) and succeeded
 end
 

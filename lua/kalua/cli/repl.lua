@@ -126,7 +126,9 @@ end
 function repl.run()
   rawset(_G, "ka", rawget(_G, "ka") or ka)
   rawset(_G, "help", rawget(_G, "help") or ka.help)
-  if not core.terminal_width(STDIN) then return loop(read_plain, evaluate) end
+  if not core.terminal_width(STDIN) then
+    return loop(read_plain, evaluate) and host.report(terminal.finish_work())
+  end
   if not host.report(terminal.open_editor()) then return false end
   require("kalua.cli.history").load()
   terminal.catch_interrupts(true)

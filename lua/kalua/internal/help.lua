@@ -113,9 +113,8 @@ local function add_items(lines, items, indent)
     local name = item.name == "" and "" or item.name .. ": "
     local start = (" "):rep(indent) .. name .. item.type:gsub("kalua%.", "") .. "  "
     lines[#lines + 1] = wrap(item.text, start, indent + 4)
-    -- Options and results are spelt out; arrays and the like have entries of their own.
-    local class = indent == 2 and types[item.type]
-    while class and #methods_of(class) == 0 do
+    local class = item.type:match("Options$") and indent == 2 and types[item.type]
+    while class do -- options are spelt out, with those that they inherit
       add_items(lines, class.fields, indent + 2)
       class = types[class.type]
     end
