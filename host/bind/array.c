@@ -2,6 +2,7 @@
 #include "bind/array.h"
 #include "bind/device.h"
 #include "bind/value.h"
+#include "support/clock.h"
 
 // An array is known by its first word, which is much quicker than comparing metatables. The same
 // address is the metatable's key in the registry.
@@ -47,9 +48,10 @@ ka_array *ka_push_view(lua_State *L, const ka_array *view) {
 
 static void collect(lua_State *L, ka_device *device) {
   bool running = lua_gc(L, LUA_GCISRUNNING, 0);
+  double start = ka_seconds();
   lua_gc(L, LUA_GCCOLLECT, 0);
   if (!running) lua_gc(L, LUA_GCSTOP, 0);
-  ka_storage_collected(device);
+  ka_storage_collected(device, ka_seconds() - start);
 }
 
 ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dtype, int ndim,
@@ -58,9 +60,8 @@ ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dty
   size_t bytes;
   if (!ka_array_measure(device, dtype, ndim, shape, &bytes, &error))
     ka_raise(L, "%s: %s", operation, error.message);
-  size_t heap_bytes = (size_t)lua_gc(L, LUA_GCCOUNT, 0) << 10;
   // The collector does not count as running inside a finaliser.
-  if (ka_storage_wants_collection(device, bytes, heap_bytes) && lua_gc(L, LUA_GCISRUNNING, 0))
+  if (ka_storage_wants_collection(device, bytes) && lua_gc(L, LUA_GCISRUNNING, 0))
     collect(L, device);
   ka_array *array = push_freed_array(L, dtype);
   if (ka_array_new(array, device, dtype, ndim, shape, &error)) return array;

@@ -17,8 +17,8 @@ int64_t ka_check_index(lua_State *L, int index, const ka_array *array, int axis,
 }
 
 // Sets `element` to the view that the arguments from `first` to `last` name.
-static void locate(lua_State *L, int first, int last, ka_array *element, const char *operation) {
-  const ka_array *array = ka_check_array(L, 1, operation);
+static void locate(lua_State *L, const ka_array *array, int first, int last, ka_array *element,
+                   const char *operation) {
   if (last - first + 1 != array->ndim)
     ka_raise(L, "%s: %s takes %d %s, not %d", operation, ka_describe_value(L, 1).text, array->ndim,
              array->ndim == 1 ? "index" : "indices", last - first + 1);
@@ -32,9 +32,9 @@ static void locate(lua_State *L, int first, int last, ka_array *element, const c
     element->offset += ka_check_index(L, first + d, array, d, operation) * array->strides[d];
 }
 
-static int get(lua_State *L, const char *operation) {
+static int get(lua_State *L, const ka_array *array, int last, const char *operation) {
   ka_array element;
-  locate(L, 2, lua_gettop(L), &element, operation);
+  locate(L, array, 2, last, &element, operation);
   char bytes[KA_MAX_ELEMENT];
   ka_error error;
   if (!ka_array_read(&element, bytes, &error)) ka_raise(L, "%s", error.message);
@@ -42,23 +42,25 @@ static int get(lua_State *L, const char *operation) {
   return 1;
 }
 
-static int set(lua_State *L, int value, int first, int last, const char *operation) {
+static int set(lua_State *L, const ka_array *array, int value, int first, int last,
+               const char *operation) {
   char bytes[KA_MAX_ELEMENT];
-  ka_check_element(L, value, ka_check_array(L, 1, operation)->dtype, bytes, operation);
+  ka_check_element(L, value, array->dtype, bytes, operation);
+  if (!array->storage) ka_check_array(L, 1, operation); // a finaliser ran meanwhile
   ka_array element;
-  locate(L, first, last, &element, operation);
+  locate(L, array, first, last, &element, operation);
   ka_error error;
   if (!ka_array_write(&element, bytes, &error)) ka_raise(L, "%s: %s", operation, error.message);
   return 0;
 }
 
 static int l_get(lua_State *L) {
-  return get(L, "get");
+  return get(L, ka_check_array(L, 1, "get"), lua_gettop(L), "get");
 }
 
 static int l_set(lua_State *L) {
   if (lua_gettop(L) < 2) lua_settop(L, 2);
-  return set(L, 2, 3, lua_gettop(L), "set");
+  return set(L, ka_check_array(L, 1, "set"), 2, 3, lua_gettop(L), "set");
 }
 
 static void push_row(lua_State *L, const ka_array *array, const char *operation) {
@@ -69,7 +71,7 @@ static void push_row(lua_State *L, const ka_array *array, const char *operation)
 
 int ka_index_array(lua_State *L) {
   const ka_array *array = ka_check_array(L, 1, "a[i]");
-  if (array->ndim <= 1) return get(L, "a[i]");
+  if (array->ndim <= 1) return get(L, array, 2, "a[i]");
   push_row(L, array, "a[i]");
   return 1;
 }
@@ -85,7 +87,7 @@ int ka_assign_to_index(lua_State *L) {
   const ka_array *array = ka_check_array(L, 1, operation);
   if (lua_type(L, 2) == LUA_TSTRING)
     ka_raise(L, "cannot set '%.80s' on an array; only a[i] = v assigns", lua_tostring(L, 2));
-  if (array->ndim <= 1) return set(L, 3, 2, 2, operation);
+  if (array->ndim <= 1) return set(L, array, 3, 2, 2, operation);
   push_row(L, array, operation);
   lua_getfield(L, -1, is_many(L, 3, array->dtype) ? "assign" : "fill");
   lua_pushvalue(L, -2);

@@ -2,6 +2,7 @@
 #include "bind/array.h"
 #include "bind/device.h"
 #include "bind/value.h"
+#include "support/number.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,8 +11,9 @@
 enum { LONGEST_LIST = 1 << 27 };
 
 typedef struct {
+  const char *operation;
   const ka_dtype *dtype;
-  bool (*convert)(lua_State *, int, const ka_dtype *, void *, ka_error *);
+  bool named; // whether the user chose the type
   int ndim;
   int64_t shape[KA_MAX_DIMS];
   int position[KA_MAX_DIMS]; // of the item being read, from 1
@@ -25,7 +27,7 @@ static _Noreturn void refuse_item(lua_State *L, const table_reader *reader, int 
   size_t at = 0;
   for (int d = 0; d < depth; d++)
     at += (size_t)snprintf(place + at, sizeof place - at, "[%d]", reader->position[d]);
-  ka_raise(L, "array: at %s: %s", place, reader->error.message);
+  ka_raise(L, "%s: at %s: %s", reader->operation, place, reader->error.message);
 }
 
 // A struct's table has named fields, so it is told from a row by having keys but no items.
@@ -43,7 +45,8 @@ static bool is_row(lua_State *L, const ka_dtype *dtype) {
 static void find_shape(lua_State *L, table_reader *reader) {
   for (reader->ndim = 0; is_row(L, reader->dtype); reader->ndim++) {
     if (reader->ndim == KA_MAX_DIMS)
-      ka_raise(L, "array: the tables nest too deep; the limit is %d dimensions", KA_MAX_DIMS);
+      ka_raise(L, "%s: the tables nest too deep; the limit is %d dimensions", reader->operation,
+               KA_MAX_DIMS);
     reader->shape[reader->ndim] = (int64_t)lua_objlen(L, -1);
     lua_rawgeti(L, -1, 1);
     lua_remove(L, -2);
@@ -57,50 +60,77 @@ static void check_row(lua_State *L, table_reader *reader, int depth) {
                  ka_describe_value(L, -1).text, expected);
     refuse_item(L, reader, depth);
   }
-  size_t length = ka_check_list(L, -1, "array");
+  size_t length = ka_check_list(L, -1, reader->operation);
   if ((int64_t)length == expected) return;
   ka_error_set(&reader->error, "the table is ragged: this row has length %zu, the first %" PRId64,
                length, expected);
   refuse_item(L, reader, depth);
 }
 
-// Reads the value on top of the stack, and pops it.
-static void read_item(lua_State *L, table_reader *reader, int depth) {
-  if (depth == reader->ndim) {
-    if (!reader->convert(L, -1, reader->dtype, reader->next, &reader->error))
-      refuse_item(L, reader, depth);
-    reader->next += reader->dtype->size;
+// The usual case, without the calls that the general one takes.
+static inline bool store_plain_number(lua_State *L, const ka_dtype *dtype, bool named, void *at) {
+  if (lua_type(L, -1) != LUA_TNUMBER || dtype->id == KA_STRUCT) return false;
+  ka_number value = {KA_F64, .real = lua_tonumber(L, -1)};
+  return ka_number_store(value, dtype, at) &&
+         (named || dtype->id != KA_F32 || ka_number_survives_f32(value, (float)value.real));
+}
+
+static void read_elements(lua_State *L, table_reader *reader) {
+  enum { POPPED_TOGETHER = 16 };
+  const ka_dtype *dtype = reader->dtype;
+  const bool named = reader->named;
+  const int row = lua_gettop(L), axis = reader->ndim - 1, length = (int)reader->shape[axis];
+  char *next = reader->next;
+  for (int i = 1; i <= length; i++, next += dtype->size) {
+    if (i % POPPED_TOGETHER == 0) lua_settop(L, row);
+    lua_rawgeti(L, row, i);
+    if (store_plain_number(L, dtype, named, next)) continue;
+    if ((named ? ka_to_element : ka_to_default_element)(L, -1, dtype, next, &reader->error))
+      continue;
+    reader->position[axis] = i;
+    refuse_item(L, reader, reader->ndim);
+  }
+  lua_settop(L, row);
+  reader->next = next;
+}
+
+// Reads the table on top of the stack, and pops it.
+static void read_row(lua_State *L, table_reader *reader, int depth) {
+  check_row(L, reader, depth);
+  if (depth == reader->ndim - 1) {
+    read_elements(L, reader);
   } else {
-    check_row(L, reader, depth);
     for (int i = 1; i <= reader->shape[depth]; i++) {
       reader->position[depth] = i;
       lua_rawgeti(L, -1, i);
-      read_item(L, reader, depth + 1);
+      read_row(L, reader, depth + 1);
     }
   }
   lua_pop(L, 1);
 }
 
-// (table, dtype?, device?)
+// (table, dtype?, device?, operation?)
 static int l_from_table(lua_State *L) {
   table_reader reader;
-  reader.dtype = lua_isnoneornil(L, 2) ? NULL : ka_check_dtype(L, 2, "array");
-  reader.convert = reader.dtype ? ka_to_element : ka_to_default_element;
-  ka_device *device =
-      lua_isnoneornil(L, 3) ? ka_check_current_device(L, "array") : ka_check_device(L, 3, "array");
-  lua_settop(L, 1);
+  const char *operation = reader.operation = luaL_optstring(L, 4, "array");
+  reader.named = !lua_isnoneornil(L, 2);
+  reader.dtype = reader.named ? ka_check_dtype(L, 2, operation) : NULL;
+  ka_device *device = lua_isnoneornil(L, 3) ? ka_check_current_device(L, operation)
+                                            : ka_check_device(L, 3, operation);
+  lua_settop(L, 4);
   lua_pushvalue(L, 1);
   find_shape(L, &reader);
   if (reader.ndim == 0)
-    ka_raise(L, "array: expected a list, as in {1, 2, 3}, got %s", ka_describe_value(L, 1).text);
-  if (!reader.dtype) reader.dtype = ka_default_dtype(L, -1);
+    ka_raise(L, "%s: expected a list, as in {1, 2, 3}, got %s", operation,
+             ka_describe_value(L, 1).text);
+  if (!reader.named) reader.dtype = ka_default_dtype(L, -1);
 
-  ka_push_new_array(L, device, reader.dtype, reader.ndim, reader.shape, "array");
-  ka_mapping *mapping = ka_push_mapping(L, -1, KA_WRITE, "array");
+  ka_push_new_array(L, device, reader.dtype, reader.ndim, reader.shape, operation);
+  ka_mapping *mapping = ka_push_mapping(L, -1, KA_WRITE, operation);
   reader.next = mapping->data;
   lua_pushvalue(L, 1);
-  read_item(L, &reader, 0);
-  ka_close_mapping(L, mapping, "array");
+  read_row(L, &reader, 0);
+  ka_close_mapping(L, mapping, operation);
   lua_pop(L, 1);
   return 1;
 }
@@ -112,9 +142,15 @@ static const char *push_item(lua_State *L, const ka_array *array, int depth, con
     return next + array->dtype->size;
   }
   int length = (int)array->shape[depth];
+  bool floats = depth == array->ndim - 1 && ka_dtype_is_float(array->dtype);
   lua_createtable(L, length, 0);
   for (int i = 1; i <= length; i++) {
-    next = push_item(L, array, depth + 1, next);
+    if (floats) {
+      lua_pushnumber(L, ka_number_load(array->dtype, (const void *)next).real);
+      next += array->dtype->size;
+    } else {
+      next = push_item(L, array, depth + 1, next);
+    }
     lua_rawseti(L, -2, i);
   }
   return next;

@@ -1,72 +1,19 @@
 // Lua values as elements and shapes, and as words in messages.
 #include "bind/value.h"
 #include "bind/array.h"
+#include "support/number.h"
 
 #include <inttypes.h>
 #include <lualib.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 // LuaJIT's type code for cdata, which lua.h does not name.
 enum { TYPE_CDATA = 10 };
 
-// Lua numbers hold every whole number up to this one.
-#define EXACT_LIMIT (INT64_C(1) << 53)
-
 #define ISTYPE "kalua.istype"
 #define INT64 "kalua.int64_t"
 #define UINT64 "kalua.uint64_t"
-
-// A number in the widest type of its kind: KA_F64, KA_I64 or KA_U64.
-typedef struct {
-  ka_type_id kind;
-  union {
-    double real;
-    int64_t whole;
-    uint64_t natural;
-  };
-} number;
-
-typedef union {
-  int8_t i8;
-  int16_t i16;
-  int32_t i32;
-  int64_t i64;
-  uint8_t u8;
-  uint16_t u16;
-  uint32_t u32;
-  uint64_t u64;
-  float f32;
-  double f64;
-} __attribute__((may_alias, packed)) cell;
-
-static inline number load(const ka_dtype *dtype, const cell *at) {
-  switch (dtype->id) {
-  case KA_I8: return (number){KA_I64, .whole = at->i8};
-  case KA_I16: return (number){KA_I64, .whole = at->i16};
-  case KA_I32: return (number){KA_I64, .whole = at->i32};
-  case KA_I64: return (number){KA_I64, .whole = at->i64};
-  case KA_U8: return (number){KA_I64, .whole = at->u8};
-  case KA_U16: return (number){KA_I64, .whole = at->u16};
-  case KA_U32: return (number){KA_I64, .whole = at->u32};
-  case KA_U64: return (number){KA_U64, .natural = at->u64};
-  case KA_F16: return (number){KA_F64, .real = ka_half_to_double(at->u16)};
-  case KA_F32: return (number){KA_F64, .real = at->f32};
-  case KA_F64: return (number){KA_F64, .real = at->f64};
-  default: return (number){KA_I64, .whole = at->u8 != 0};
-  }
-}
-
-static inline double to_double(number value) {
-  if (value.kind == KA_F64) return value.real;
-  return value.kind == KA_I64 ? (double)value.whole : (double)value.natural;
-}
-
-double ka_element_to_double(const ka_dtype *dtype, const void *element) {
-  return to_double(load(dtype, element));
-}
 
 static bool is_cdata_of(lua_State *L, int index, const char *ctype) {
   lua_pushvalue(L, index);
@@ -79,98 +26,45 @@ static bool is_cdata_of(lua_State *L, int index, const char *ctype) {
   return is;
 }
 
-static bool read_boxed_number(lua_State *L, int index, number *value) {
+static bool read_boxed_number(lua_State *L, int index, ka_number *value) {
   const ka_typed_number *typed = ka_test_typed_number(L, index);
   if (typed)
-    *value = load(typed->dtype, (const void *)typed->bytes);
+    *value = ka_number_load(typed->dtype, (const void *)typed->bytes);
   else if (lua_type(L, index) == TYPE_CDATA && is_cdata_of(L, index, INT64))
-    *value = load(&ka_dtypes[KA_I64], lua_topointer(L, index));
+    *value = ka_number_load(&ka_dtypes[KA_I64], lua_topointer(L, index));
   else if (lua_type(L, index) == TYPE_CDATA && is_cdata_of(L, index, UINT64))
-    *value = load(&ka_dtypes[KA_U64], lua_topointer(L, index));
+    *value = ka_number_load(&ka_dtypes[KA_U64], lua_topointer(L, index));
   else
     return false;
   return true;
 }
 
-static inline bool read_number(lua_State *L, int index, number *value) {
+static inline bool read_number(lua_State *L, int index, ka_number *value) {
   if (lua_type(L, index) != LUA_TNUMBER) return read_boxed_number(L, index, value);
-  *value = (number){KA_F64, .real = lua_tonumber(L, index)};
+  *value = (ka_number){KA_F64, .real = lua_tonumber(L, index)};
   return true;
-}
-
-// Turns the number into KA_I64 if that holds it, else KA_U64. False if neither does.
-static inline bool make_whole(number *value) {
-  if (value->kind == KA_U64 && value->natural <= INT64_MAX) value->kind = KA_I64;
-  if (value->kind != KA_F64) return true;
-  double real = value->real;
-  if (real >= -0x1p63 && real < 0x1p63 && (double)(int64_t)real == real)
-    *value = (number){KA_I64, .whole = (int64_t)real};
-  else if (real >= 0x1p63 && real < 0x1p64)
-    *value = (number){KA_U64, .natural = (uint64_t)real};
-  return value->kind != KA_F64;
 }
 
 bool ka_to_integer(lua_State *L, int index, int64_t *value) {
-  number read;
-  if (!read_number(L, index, &read) || !make_whole(&read) || read.kind != KA_I64) return false;
-  *value = read.whole;
-  return true;
-}
-
-static const struct {
-  int64_t least;
-  uint64_t most;
-} ranges[] = {
-    [KA_BOOL] = {0, 1},
-    [KA_I8] = {INT8_MIN, INT8_MAX},
-    [KA_I16] = {INT16_MIN, INT16_MAX},
-    [KA_I32] = {INT32_MIN, INT32_MAX},
-    [KA_I64] = {INT64_MIN, INT64_MAX},
-    [KA_U8] = {0, UINT8_MAX},
-    [KA_U16] = {0, UINT16_MAX},
-    [KA_U32] = {0, UINT32_MAX},
-    [KA_U64] = {0, UINT64_MAX},
-};
-
-static inline bool store_whole(number value, const ka_dtype *dtype, cell *at) {
-  if (!make_whole(&value)) return false;
-  bool negative = value.kind == KA_I64 && value.whole < 0;
-  if (negative ? value.whole < ranges[dtype->id].least : value.natural > ranges[dtype->id].most)
+  ka_number read;
+  if (!read_number(L, index, &read) || !ka_number_make_whole(&read) || read.kind != KA_I64)
     return false;
-  switch (dtype->size) {
-  case 1: at->u8 = (uint8_t)value.natural; break;
-  case 2: at->u16 = (uint16_t)value.natural; break;
-  case 4: at->u32 = (uint32_t)value.natural; break;
-  default: at->u64 = value.natural;
-  }
-  return true;
-}
-
-static inline bool store(number value, const ka_dtype *dtype, cell *at) {
-  if (!ka_dtype_is_float(dtype)) return store_whole(value, dtype, at);
-  if (dtype->id == KA_F64)
-    at->f64 = to_double(value);
-  else if (dtype->id == KA_F16)
-    at->u16 = ka_half_from_double(to_double(value));
-  else if (value.kind == KA_F64)
-    at->f32 = (float)value.real;
-  else // by way of a double it would be rounded twice
-    at->f32 = value.kind == KA_I64 ? (float)value.whole : (float)value.natural;
+  *value = read.whole;
   return true;
 }
 
 __attribute__((cold, noinline)) static bool refuse(lua_State *L, int index, const ka_dtype *dtype,
                                                    ka_error *error) {
   ka_value_text value = ka_describe_value(L, index);
-  number read;
+  ka_number read;
   if (dtype->id == KA_BOOL)
     return KA_FAIL(error, "%s is not true, false, 0 or 1, as bool needs", value.text);
   if (!read_number(L, index, &read))
     return KA_FAIL(error, "%s is not a number, as %s needs", value.text, dtype->name);
-  if (to_double(read) != floor(to_double(read)))
+  if (ka_number_to_double(read) != floor(ka_number_to_double(read)))
     return KA_FAIL(error, "%s is not a whole number, as %s needs", value.text, dtype->name);
   return KA_FAIL(error, "%s is out of range for %s, which holds %" PRId64 " to %" PRIu64,
-                 value.text, dtype->name, ranges[dtype->id].least, ranges[dtype->id].most);
+                 value.text, dtype->name, ka_ranges[dtype->id].least, ka_ranges[dtype->id].most);
 }
 
 static bool has_only_fields(lua_State *L, int table, const ka_dtype *dtype, ka_error *error) {
@@ -213,8 +107,8 @@ bool ka_to_element(lua_State *L, int index, const ka_dtype *dtype, void *element
     *(uint8_t *)element = (uint8_t)lua_toboolean(L, index);
     return true;
   }
-  number value;
-  return (read_number(L, index, &value) && store(value, dtype, element)) ||
+  ka_number value;
+  return (read_number(L, index, &value) && ka_number_store(value, dtype, element)) ||
          refuse(L, index, dtype, error);
 }
 
@@ -230,26 +124,13 @@ const ka_dtype *ka_default_dtype(lua_State *L, int index) {
   return typed ? typed->dtype : &ka_dtypes[lua_isboolean(L, index) ? KA_BOOL : KA_F32];
 }
 
-// Fractions and very large numbers are taken for measurements, which may be rounded. A whole
-// number may be a count or an identifier, which may not.
-static inline bool survives_f32(number value, float rounded) {
-  if (value.kind != KA_F64) {
-    number back = {KA_F64, .real = rounded};
-    return make_whole(&back) && back.natural == value.natural;
-  }
-  double real = value.real;
-  if (rounded == real || isnan(real)) return true;
-  if (rounded == 0 || isinf(rounded)) return false;
-  return fabs(real) > (double)EXACT_LIMIT || (double)(int64_t)real != real;
-}
-
 bool ka_to_default_element(lua_State *L, int index, const ka_dtype *dtype, void *element,
                            ka_error *error) {
-  number value;
+  ka_number value;
   if (dtype->id != KA_F32 || !read_number(L, index, &value))
     return ka_to_element(L, index, dtype, element, error);
-  store(value, dtype, element);
-  return survives_f32(value, ((cell *)element)->f32) ||
+  ka_number_store(value, dtype, element);
+  return ka_number_survives_f32(value, ((ka_cell *)element)->f32) ||
          KA_FAIL(error,
                  "%s would change in f32, the default type; name a type that holds it, such as "
                  "\"i64\" or \"f64\", or name \"f32\" to round it",
@@ -275,15 +156,15 @@ void ka_push_element(lua_State *L, const ka_dtype *dtype, const void *element) {
     push_struct(L, dtype, element);
     return;
   }
-  number value = load(dtype, element);
+  ka_number value = ka_number_load(dtype, element);
   if (dtype->id == KA_BOOL)
     lua_pushboolean(L, (int)value.whole);
-  else if (value.kind == KA_I64 && (value.whole > EXACT_LIMIT || value.whole < -EXACT_LIMIT))
+  else if (value.kind == KA_I64 && (value.whole > KA_EXACT_LIMIT || value.whole < -KA_EXACT_LIMIT))
     push_cdata(L, INT64, value.natural);
-  else if (value.kind == KA_U64 && value.natural > EXACT_LIMIT)
+  else if (value.kind == KA_U64 && value.natural > KA_EXACT_LIMIT)
     push_cdata(L, UINT64, value.natural);
   else
-    lua_pushnumber(L, to_double(value));
+    lua_pushnumber(L, ka_number_to_double(value));
 }
 
 int64_t ka_check_length(lua_State *L, int index, const char *what) {
@@ -341,20 +222,6 @@ void ka_push_shape(lua_State *L, int ndim, const int64_t *shape) {
   }
 }
 
-// Whole numbers in full, and others in the fewest digits that read back the same.
-static void describe_number(number value, char *text, size_t size) {
-  if (make_whole(&value)) {
-    snprintf(text, size, value.kind == KA_I64 ? "%" PRId64 : "%" PRIu64, value.natural);
-  } else if (isnan(value.real)) {
-    snprintf(text, size, "nan");
-  } else {
-    for (int digits = 15; digits <= 17; digits++) {
-      snprintf(text, size, "%.*g", digits, value.real);
-      if (strtod(text, NULL) == value.real) break;
-    }
-  }
-}
-
 static void describe_array(const ka_array *array, char *text, size_t size) {
   const char *name = array->dtype->name;
   if (array->storage)
@@ -370,11 +237,12 @@ ka_value_text ka_describe_value(lua_State *L, int index) {
   char *text = described.text;
   size_t size = sizeof described.text;
   const ka_array *array = ka_test_array(L, index);
-  number value;
+  const ka_typed_number *typed = ka_test_typed_number(L, index);
+  ka_number value;
   if (array)
     describe_array(array, text, size);
   else if (read_number(L, index, &value))
-    describe_number(value, text, size);
+    ka_number_format(value, typed ? typed->dtype : &ka_dtypes[KA_F64], text, size);
   else if (lua_type(L, index) == LUA_TSTRING)
     snprintf(text, size, "the string \"%.60s\"", lua_tostring(L, index));
   else if (lua_isboolean(L, index))

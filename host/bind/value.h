@@ -11,7 +11,6 @@ void ka_push_element(lua_State *L, const ka_dtype *dtype, const void *element);
 // ka_to_element that raises about `operation`.
 void ka_check_element(lua_State *L, int index, const ka_dtype *dtype, void *element,
                       const char *operation);
-double ka_element_to_double(const ka_dtype *dtype, const void *element);
 
 // The type of a value for which none is named: bool for a boolean, a typed number's own, else f32.
 const ka_dtype *ka_default_dtype(lua_State *L, int index);

@@ -4,11 +4,11 @@
 #include <string.h>
 
 void ka_signals_save(ka_signals *saved, bool hold) {
+  for (int number = 1; number <= SIGSYS; number++) sigaction(number, NULL, &saved->actions[number]);
   sigset_t held;
   sigemptyset(&held);
-  if (hold) sigaddset(&held, SIGINT);
+  if (hold || saved->actions[SIGINT].sa_handler != SIG_DFL) sigaddset(&held, SIGINT);
   pthread_sigmask(SIG_BLOCK, &held, &saved->mask);
-  for (int number = 1; number <= SIGSYS; number++) sigaction(number, NULL, &saved->actions[number]);
 }
 
 static bool belongs_to_pocl(const struct sigaction *action) {

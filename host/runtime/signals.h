@@ -11,6 +11,7 @@ typedef struct {
 } ka_signals;
 
 // With `hold`, Ctrl-C waits until the restore, and threads started meanwhile never receive it.
+// It also waits whenever the host catches it: PoCL aborts if Ctrl-C kills the linker that it runs.
 void ka_signals_save(ka_signals *saved, bool hold);
 
 // PoCL's SIGFPE handler stays: it is what lets a kernel survive an integer division by zero.

@@ -35,13 +35,24 @@ typedef struct ka_pool {
   uint64_t clock;
   uint64_t cap, weight; // of the shelves' contents, overhead included
   uint64_t live, peak;
-  uint64_t settled; // the least that `live` has been since the last collection
+  uint64_t settled;   // the least that `live` has been since the last collection
+  uint64_t allowance; // how far it may grow from there before the next
+  double collection_seconds;
 } ka_pool;
 
 static ka_memory memory;
 
 ka_memory ka_storage_memory(void) {
   return memory;
+}
+
+// Between two collections, as much may become garbage as the device writes in several times the
+// `seconds` that one takes. On a CPU that is little beside a small Lua heap, so results land in
+// memory that is still cached. A GPU writes far faster, and gains nothing from that.
+static uint64_t garbage_allowance(const ka_device *device, double seconds) {
+  if (device->traits.shared_memory)
+    return MIN(MAX((uint64_t)(seconds * 200e9), 8 * MIB), device->pool->cap / 2);
+  return MIN(MAX((uint64_t)(seconds * 4000e9), 128 * MIB), device->global_memory / 16);
 }
 
 bool ka_storage_open(ka_device *device, ka_error *error) {
@@ -53,6 +64,7 @@ bool ka_storage_open(ka_device *device, ka_error *error) {
     pool->cap = MIN(device->global_memory / 8, 1024 * MIB);
   else
     pool->cap = device->global_memory / 4;
+  pool->allowance = garbage_allowance(device, 0);
   return true;
 }
 
@@ -221,24 +233,19 @@ bool ka_storage_await(const ka_storage *storage, ka_error *error) {
          ka_queue_drain(storage->device, error);
 }
 
-// A collection takes time in proportion to the heap, so that many times the heap's size may become
-// garbage between two. On a CPU the allowance is small, so that results land in memory that is
-// still cached. A GPU fills its memory far faster, and gains nothing from that.
-static uint64_t garbage_allowance(const ka_device *device, size_t heap_bytes) {
-  if (device->traits.shared_memory)
-    return MIN(MAX(32 * heap_bytes, 8 * MIB), device->pool->cap / 2);
-  return MIN(MAX(512 * heap_bytes, 128 * MIB), device->global_memory / 16);
-}
-
-bool ka_storage_wants_collection(const ka_device *device, size_t bytes, size_t heap_bytes) {
-  uint64_t allowance = garbage_allowance(device, heap_bytes);
-  if (device->pool->live - device->pool->settled >= allowance) return true;
+bool ka_storage_wants_collection(const ka_device *device, size_t bytes) {
+  const ka_pool *pool = device->pool;
+  if (pool->live - pool->settled >= pool->allowance) return true;
   // Older arrays may have been dropped too, and this much new memory costs more than looking.
-  return bytes >= allowance && !is_pooled(device, capacity_for(device, bytes));
+  return bytes >= pool->allowance && !is_pooled(device, capacity_for(device, bytes));
 }
 
-void ka_storage_collected(ka_device *device) {
-  device->pool->settled = device->pool->live;
+void ka_storage_collected(ka_device *device, double seconds) {
+  ka_pool *pool = device->pool;
+  pool->settled = pool->live;
+  // One slow collection may only have been interrupted.
+  pool->allowance = garbage_allowance(device, MIN(seconds, pool->collection_seconds));
+  pool->collection_seconds = seconds;
 }
 
 void ka_storage_close(ka_device *device) {

@@ -29,9 +29,9 @@ typedef struct {
 ka_memory ka_storage_memory(void);
 
 // Whether the owner of garbage storages should collect them before asking for `bytes` more.
-// The cost of that grows with its `heap_bytes`. After collecting it calls ka_storage_collected.
-bool ka_storage_wants_collection(const ka_device *device, size_t bytes, size_t heap_bytes);
-void ka_storage_collected(ka_device *device);
+// Having done so, it reports how long that took.
+bool ka_storage_wants_collection(const ka_device *device, size_t bytes);
+void ka_storage_collected(ka_device *device, double seconds);
 
 // With the device. Storages may still be released after ka_storage_close, but not used.
 bool ka_storage_open(ka_device *device, ka_error *error);

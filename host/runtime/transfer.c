@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 // One dimension, of an array and of the packed copy that it is read to or written from.
 typedef struct {
@@ -51,15 +52,50 @@ static walk plan_walk(const ka_array *array) {
   return plan;
 }
 
+// Along the last axis, from `first` and for `count` runs.
+static void copy_line(const walk *plan, int64_t first, int64_t count, char *spread, char *packed,
+                      ka_access access) {
+  const axis *along = &plan->axes[plan->count - 1];
+  spread += first * along->stride;
+  packed += first * along->packed_stride;
+  if (access == KA_READ)
+    copy_run(packed, along->packed_stride, spread, along->stride, count, plan->run);
+  else
+    copy_run(spread, along->stride, packed, along->packed_stride, count, plan->run);
+}
+
+// The last two axes. Where they are transposed, it goes tile by tile, so that the cache lines
+// that one row touches are still there for the next.
+static void copy_plane(const walk *plan, char *spread, char *packed, ka_access access) {
+  enum { TILE_ROWS = 256, TILE_COLUMNS = 32 };
+  const axis *rows = &plan->axes[plan->count - 2], *columns = rows + 1;
+  int64_t width = llabs(rows->stride) < llabs(columns->stride) ? TILE_COLUMNS : columns->length;
+  for (int64_t top = 0; top < rows->length; top += TILE_ROWS)
+    for (int64_t left = 0; left < columns->length; left += width)
+      for (int64_t i = top; i < MIN(top + TILE_ROWS, rows->length); i++)
+        copy_line(plan, left, MIN(width, columns->length - left), spread + i * rows->stride,
+                  packed + i * rows->packed_stride, access);
+}
+
 static void walk_host(const walk *plan, int d, char *spread, char *packed, ka_access access) {
   const axis *along = &plan->axes[d];
-  if (d < plan->count - 1)
+  if (d == plan->count - 1)
+    copy_line(plan, 0, along->length, spread, packed, access);
+  else if (d == plan->count - 2)
+    copy_plane(plan, spread, packed, access);
+  else
     for (int64_t i = 0; i < along->length; i++)
       walk_host(plan, d + 1, spread + i * along->stride, packed + i * along->packed_stride, access);
-  else if (access == KA_READ)
-    copy_run(packed, along->packed_stride, spread, along->stride, along->length, plan->run);
-  else
-    copy_run(spread, along->stride, packed, along->packed_stride, along->length, plan->run);
+}
+
+// Makes the outer axis with the shortest steps the one that copy_plane pairs with the last.
+static void pair_axes(walk *plan) {
+  for (int d = 0, paired = plan->count - 2; d < paired; d++) {
+    axis outer = plan->axes[d];
+    if (llabs(outer.stride) >= llabs(plan->axes[paired].stride)) continue;
+    plan->axes[d] = plan->axes[paired];
+    plan->axes[paired] = outer;
+  }
 }
 
 // Between `packed` and the array's elements, in host memory whose start is `base`.
@@ -67,6 +103,7 @@ static void move_on_host(const ka_array *array, char *base, void *packed, ka_acc
   char *first = base + (size_t)array->offset * array->dtype->size;
   if (!array->contiguous) {
     walk plan = plan_walk(array);
+    pair_axes(&plan);
     walk_host(&plan, 0, first, packed, access);
   } else if (access == KA_READ) {
     memcpy(packed, first, ka_array_bytes(array));

@@ -70,6 +70,9 @@ const ka_field *ka_dtype_field(const ka_dtype *dtype, const char *name);
 // Whether the type is `id`, or a struct that holds one.
 bool ka_dtype_holds(const ka_dtype *dtype, ka_type_id id);
 
+// An element of a number type.
+double ka_element_to_double(const ka_dtype *dtype, const void *element);
+
 // IEEE binary16, rounded to nearest even.
 uint16_t ka_half_from_double(double value);
 double ka_half_to_double(uint16_t bits);
