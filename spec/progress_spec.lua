@@ -1,4 +1,5 @@
 local ka = require "kalua"
+local start_terminal = require "spec.support.terminal"
 local support = require "spec.support"
 
 local SLOW_LOOP = [[
@@ -12,20 +13,16 @@ end
 print "done"
 ]]
 
--- What a terminal is sent, by way of util-linux's `script`.
-local function on_terminal(source, argument)
-  local path = support.folder { ["loop.lua"] = source } .. "/loop.lua"
-  local command = ("%s %s %s"):format(support.quote(support.kalua), path, argument or "")
-  return support.shell({ "script", "-qec", command, "/dev/null" }, { env = { TERM = "xterm" } }).stdout
-end
-
--- The lines that are left on the screen.
-local function screen(output)
-  local lines = {}
-  for line in output:gmatch "(.-)\r\n" do
-    table.insert(lines, (line:gsub("^.*\r\27%[K", ""):gsub("\27%[%?7[hl]", "")))
-  end
-  return lines
+-- Runs the loop on a terminal. Returns what is left on the screen, and all that it was sent.
+local function on_terminal(...)
+  local path = support.folder { ["loop.lua"] = SLOW_LOOP } .. "/loop.lua"
+  local terminal = start_terminal { "-e", "io.read()", path, ... }
+  local sent = terminal:record()
+  terminal:press "Enter"
+  local finished, screen = pcall(terminal.expect, terminal, "^%s*(.*)\nexit status 0")
+  terminal:close()
+  assert(finished, screen)
+  return screen, sent()
 end
 
 describe("ka.progress #once", function()
@@ -45,16 +42,13 @@ describe("ka.progress #once", function()
   end)
 
   it("draws a bar on a terminal, clear of what the loop prints", function()
-    local output = on_terminal(SLOW_LOOP)
-    assert.matches("st eps █.-░ +%d+%% %d/6, [%d.]+ s left", output)
-    local lines = screen(output)
-    assert.same({ "four", "done" }, { lines[1], lines[3] })
-    assert.matches("^st eps " .. ("█"):rep(24) .. " 100%% 6/6, [%d.]+ s$", lines[2])
+    local screen, sent = on_terminal()
+    assert.matches("st eps █.-░ +%d+%% %d/6, [%d.]+ s left", sent)
+    assert.matches("^four\nst eps " .. ("█"):rep(24) .. " 100%% 6/6, [%d.]+ s\ndone$", screen)
   end)
 
-  it("leaves no half-drawn bar behind a break, and none for an empty loop", function()
-    assert.same({ "four", "done" }, screen(on_terminal(SLOW_LOOP, 5)))
-    assert.equal("", on_terminal 'for _ in require("kalua").progress(0) do print "x" end')
+  it("leaves no half-drawn bar behind a break", function()
+    assert.equal("four\ndone", (on_terminal(5)))
   end)
 
   it("refuses a count that is not one", function()

@@ -1,6 +1,6 @@
 // The profiler's records as Lua tables; lua/kalua/internal/profiler.lua makes a report of them.
 #include "runtime/profile.h"
-#include "bind/bind.h"
+#include "bind/records.h"
 #include "runtime/queue.h"
 
 static const char *const KIND_NAMES[] = {
@@ -93,4 +93,5 @@ void ka_bind_profile(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"profile_start", l_start}, {"profile_stop", l_stop}, {"profile_wrap", l_wrap}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  ka_bind_records(L);
 }

@@ -44,7 +44,8 @@ function Worker:start()
   os.remove(pipe)
   assert(os.execute(text.command { "mkfifo", "-m", "600", pipe }) == 0, "cannot make a pipe")
   -- Open for reading too, so that writing to a dead worker raises no signal; closed on exec.
-  self.requests = assert(io.open(pipe, "r+e" --[[@as openmode]]))
+  ---@diagnostic disable-next-line: param-type-mismatch
+  self.requests = assert(io.open(pipe, "r+e"))
   local line = ("exec %s 3>&1 1>&2 <%s"):format(text.command(self.command), text.command { pipe })
   self.replies = assert(io.popen(line))
   local word, detail = self:receive()

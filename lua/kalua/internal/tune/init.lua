@@ -26,11 +26,12 @@ local REPORT = {}
 ---@param found kalua.TuneReport
 ---@return string
 function REPORT.__tostring(found)
+  local best = found[1].seconds
   local function row(name, seconds, reason)
     return {
       candidate = name,
       time = seconds and report.duration(seconds),
-      ["against the best"] = seconds and report.figure(seconds / found[1].seconds) .. "×",
+      ["against the best"] = seconds and best and report.figure(seconds / best) .. "×",
       ["dropped because"] = reason,
     }
   end
@@ -60,7 +61,7 @@ end
 local function reason_for(problem)
   local reason = tostring(problem):gsub("^[^\n]-:%d+: ", "", 1)
   if reason:find "interrupted!?$" then error(problem, 0) end
-  return reason:match "[^\n]*error[^\n]*" or reason:match "[^\n]*"
+  return reason:gsub(":\n%s*", ": ", 1):match "[^\n]*"
 end
 
 ---@param kernel kalua.Kernel

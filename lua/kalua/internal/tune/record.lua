@@ -28,12 +28,14 @@ end
 ---@param candidates kalua.TuneCandidate[]
 ---@return string
 function record.key(kernel, trial, candidates)
+  local options = kernel.options ---@type table
+  ---@type table<string, any>
   local facts =
     { text = trial:info(kernel).key, rtol = trial.options.rtol, atol = trial.options.atol }
   for _, name in ipairs(SPEED_OPTIONS) do
-    facts[name] = kernel.options[name]
+    facts[name] = options[name]
   end
-  facts.range = size_class(kernel.options.range or kernel.options.global or {})
+  facts.range = size_class(options.range or options.global or {})
   local device = ka.device()
   for position = 1, trial.arguments.count do
     local argument = trial.arguments[position]
@@ -53,9 +55,9 @@ end
 ---@param key string
 ---@param found kalua.TuneReport with the candidates in the order that they were tried
 function record.store(key, found)
-  local lines = { found.untuned }
+  local lines = { found.untuned } ---@type (number|string)[]
   for i, candidate in ipairs(found) do
-    lines[i + 1] = candidate.seconds or "dropped: " .. text.printable(candidate.reason)
+    lines[i + 1] = candidate.seconds or ("dropped: " .. text.printable(candidate.reason))
   end
   core.store_record(key, table.concat(lines, "\n"))
 end

@@ -5,6 +5,7 @@ local check = require "kalua.internal.check"
 local space = {}
 
 local OPTIONS = { "group", "defines", "subgroup", "index", "derive", "rtol", "atol", "retune" }
+local OPTION_TYPES = { defines = "table", derive = "function", rtol = "number", atol = "number" }
 local MOST_CANDIDATES = 10000
 
 ---@param map table
@@ -36,7 +37,7 @@ end
 ---@return kalua.TuneOptions
 function space.check(options)
   options = check.options("tune", options, OPTIONS)
-  for name, kind in pairs { defines = "table", derive = "function", rtol = "number", atol = "number" } do
+  for name, kind in pairs(OPTION_TYPES) do
     if options[name] ~= nil and type(options[name]) ~= kind then
       check.fail("tune: %s must be a %s, not a %s", name, kind, type(options[name]))
     end
