@@ -6,7 +6,7 @@
 #include "fold/cursor.h"
 
 // Elements are folded in turn only within a block; blocks are joined in pairs.
-#define ROW_BLOCK (BUILT_IN ? 2048 : 256)
+#define ROW_BLOCK (BUILT_IN ? 1024 : 256)
 #define COLUMN_BLOCK 32
 #define MAX_LEVELS 40
 

@@ -77,6 +77,7 @@ KA_INLINE accumulator shuffle_up(KA_CONTEXT, accumulator value, int distance) {
     accumulator whole;
   } both = {{0}};
   both.whole = value;
+#pragma unroll
   for (int k = 0; k < (sizeof(accumulator) + 3) / 4; k++)
     both.words[k] = ka_shfl_up(both.words[k], distance);
   return both.whole;
