@@ -267,13 +267,18 @@ assert np.load("number.npy").shape == () and np.load("number.npy") == 0.1
     ka.save(folder .. "row.npy", array[2])
     ka.save(
       folder .. "views.npz",
-      { turned = array:transpose(), back = array:slice({}, { -1, 1, -1 }, { 2, -1 }) }
+      {
+        turned = array:transpose(),
+        mixed = array:transpose { 2, 3, 1 },
+        back = array:slice({}, { -1, 1, -1 }, { 2, -1 }),
+      }
     )
     python(
       [[
 a = np.arange(3 * 1500 * 1501).reshape(3, 1500, 1501)
 assert np.array_equal(np.load("whole.npy"), a) and np.array_equal(np.load("row.npy"), a[1])
 views = np.load("views.npz")
+assert np.array_equal(views["mixed"], a.transpose(1, 2, 0))
 assert np.array_equal(views["turned"], a.T) and np.array_equal(views["back"], a[:, ::-1, 1:])
 ]],
       folder

@@ -14,13 +14,13 @@ double ka_element_to_double(const ka_dtype *, const void *);
 KA_LIBRARY(libpng, KALUA_SONAME_PNG16, FUNCTIONS)
 
 static double value_at(const ka_pieces *pieces, int64_t i) {
-  const ka_dtype *dtype = pieces->array->dtype;
+  const ka_dtype *dtype = pieces->array.dtype;
   return ka_element_to_double(dtype, (const char *)pieces->mapping.data + (size_t)i * dtype->size);
 }
 
 bool ka_image_fit(const ka_array *array, ka_image_style *style, ka_error *error) {
   double low = INFINITY, high = -INFINITY;
-  ka_pieces pieces = {.array = array, .access = KA_READ};
+  ka_pieces pieces = ka_pieces_of(array, false, KA_READ);
   do {
     if (!ka_pieces_next(&pieces, error)) return false;
     for (int64_t i = 0; i < pieces.count; i++) {
@@ -48,7 +48,7 @@ static bool paint(const ka_array *array, const ka_image_style *style, int channe
                   unsigned char *pixels, ka_error *error) {
   static const unsigned char MAGENTA[] = {255, 0, 255, 255};
   int64_t spoilt_until = 0; // the end of the last pixel with NaN in a channel
-  ka_pieces pieces = {.array = array, .access = KA_READ};
+  ka_pieces pieces = ka_pieces_of(array, false, KA_READ);
   do {
     if (!ka_pieces_next(&pieces, error)) return false;
     for (int64_t i = 0, position = pieces.done; i < pieces.count; i++, position++) {

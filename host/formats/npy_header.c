@@ -225,11 +225,12 @@ static void format_type(ka_text *text, const ka_dtype *dtype) {
   ka_text_put(text, "]");
 }
 
-void ka_npy_format_header(ka_text *text, const ka_dtype *dtype, int ndim, const int64_t *shape) {
+void ka_npy_format_header(ka_text *text, const ka_dtype *dtype, bool fortran_order, int ndim,
+                          const int64_t *shape) {
   ka_text dict = {0};
   ka_text_put(&dict, "{'descr': ");
   format_type(&dict, dtype);
-  ka_text_put(&dict, ", 'fortran_order': False, 'shape': (");
+  ka_text_format(&dict, ", 'fortran_order': %s, 'shape': (", fortran_order ? "True" : "False");
   for (int d = 0; d < ndim; d++) ka_text_format(&dict, d ? ", %" PRId64 : "%" PRId64, shape[d]);
   ka_text_put(&dict, ndim == 1 ? ",), }" : "), }");
 

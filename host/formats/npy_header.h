@@ -29,5 +29,6 @@ typedef struct {
 // Reads the dict. Allocates nothing, and takes any bytes.
 bool ka_npy_parse_header(const char *text, size_t length, ka_npy_header *header, ka_error *error);
 
-// Appends all that comes before the elements of a row-major array.
-void ka_npy_format_header(ka_text *text, const ka_dtype *dtype, int ndim, const int64_t *shape);
+// Appends all that comes before the elements.
+void ka_npy_format_header(ka_text *text, const ka_dtype *dtype, bool fortran_order, int ndim,
+                          const int64_t *shape);

@@ -2,30 +2,13 @@
 
 #include "formats/pieces.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 // Elements that need rearranging pass through a buffer that stays in the cache.
 enum { BUFFER_BYTES = 256 << 10 };
-
-static bool read_file(void *context, void *bytes, size_t count, ka_error *error) {
-  for (char *next = bytes; count;) {
-    ssize_t got = read(*(int *)context, next, count);
-    if (got < 0 && errno == EINTR) continue;
-    if (got <= 0) return KA_FAIL(error, "%s", got ? strerror(errno) : "it shrank while being read");
-    next += got;
-    count -= (size_t)got;
-  }
-  return true;
-}
-
-ka_source ka_file_source(int *descriptor, uint64_t size) {
-  return (ka_source){read_file, descriptor, size};
-}
 
 static bool take(ka_source *source, void *bytes, size_t count, ka_error *error) {
   if (count > source->left) return KA_FAIL(error, "it is truncated: it ends inside its header");
@@ -161,20 +144,8 @@ bool ka_npy_read_elements(ka_npy_reader *reader, void *elements, int64_t count, 
   return good;
 }
 
-// Fortran order is the row-major order of the transpose. The result borrows the storage.
-static ka_array transpose_of(const ka_array *array) {
-  ka_array transpose = *array;
-  for (int d = 0; d < array->ndim; d++) {
-    transpose.shape[d] = array->shape[array->ndim - 1 - d];
-    transpose.strides[d] = array->strides[array->ndim - 1 - d];
-  }
-  ka_array_refresh(&transpose);
-  return transpose;
-}
-
 bool ka_npy_read_array(ka_npy_reader *reader, const ka_array *array, ka_error *error) {
-  ka_array in_file_order = reader->header.fortran_order ? transpose_of(array) : *array;
-  ka_pieces pieces = {.array = &in_file_order, .access = KA_WRITE};
+  ka_pieces pieces = ka_pieces_of(array, reader->header.fortran_order, KA_WRITE);
   while (ka_pieces_next(&pieces, error)) {
     if (pieces.count == 0) return true;
     if (!ka_npy_read_elements(reader, pieces.mapping.data, pieces.count, error)) break;

@@ -2,17 +2,8 @@
 #pragma once
 
 #include "formats/npy_header.h"
+#include "formats/source.h"
 #include "runtime/array.h"
-
-// Bytes in order, of which a known number is left.
-typedef struct {
-  bool (*read)(void *context, void *bytes, size_t count, ka_error *error); // all, or it fails
-  void *context;
-  uint64_t left;
-} ka_source;
-
-// The rest of an open file, which must outlive the source.
-ka_source ka_file_source(int *descriptor, uint64_t size);
 
 // Takes one number from the file's element to its place in kalua's.
 typedef struct {

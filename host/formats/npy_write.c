@@ -7,12 +7,15 @@
 
 bool ka_npy_encoder_begin(ka_npy_encoder *encoder, const ka_npy_value *value, ka_error *error) {
   const ka_array *array = value->array;
-  *encoder = (ka_npy_encoder){.pieces = {.array = array, .access = KA_READ}};
+  *encoder = (ka_npy_encoder){0};
   if (array) {
-    ka_npy_format_header(&encoder->head, array->dtype, array->ndim, array->shape);
-    encoder->total = (uint64_t)array->size * array->dtype->size;
+    // A transpose is written as it lies in memory, as NumPy writes one.
+    bool fortran_order = !array->contiguous && ka_pieces_of(array, true, KA_READ).array.contiguous;
+    encoder->pieces = ka_pieces_of(array, fortran_order, KA_READ);
+    ka_npy_format_header(&encoder->head, array->dtype, fortran_order, array->ndim, array->shape);
+    encoder->total = ka_array_bytes(array);
   } else {
-    ka_npy_format_header(&encoder->head, value->dtype, 0, NULL);
+    ka_npy_format_header(&encoder->head, value->dtype, false, 0, NULL);
     ka_text_add(&encoder->head, value->number, value->dtype->size);
   }
   encoder->total += encoder->head.length;
@@ -25,10 +28,10 @@ bool ka_npy_encoder_next(ka_npy_encoder *encoder, const char **run, size_t *coun
   *run = encoder->head.data;
   *count = encoder->head_given ? 0 : encoder->head.length;
   encoder->head_given = true;
-  if (*count || !pieces->array) return true;
+  if (*count || pieces->array.size == 0) return true;
   if (!ka_pieces_next(pieces, error)) return false;
   *run = pieces->mapping.data;
-  *count = (size_t)pieces->count * pieces->array->dtype->size;
+  *count = (size_t)pieces->count * pieces->array.dtype->size;
   return true;
 }
 

@@ -18,12 +18,12 @@ static void check_header(const ka_npy_header *header) {
     if (header->parts[i].offset + header->parts[i].size > header->parts[0].size) abort();
 }
 
-// What kalua writes for the type that it has read must parse, to the same shape and element size.
+// What kalua writes for the type that it has read must parse, to the same element size.
 static void check_rewritten(const ka_npy_reader *reader) {
   static ka_npy_header again;
   ka_text text = {0};
   ka_error error;
-  ka_npy_format_header(&text, reader->dtype, 0, NULL);
+  ka_npy_format_header(&text, reader->dtype, false, 0, NULL);
   const char *dict = memchr(text.data + 10, '{', text.length - 10);
   if (!ka_npy_parse_header(dict, strlen(dict), &again, &error)) abort();
   if (again.parts[0].size != reader->dtype->size) abort();
