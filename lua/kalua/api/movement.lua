@@ -111,8 +111,10 @@ Array.put = ka.put
 local function joined(list, axis)
   local first = list[1]
   local info, shape, length = dtypes.of(first.dtype), first.shape, 0
-  for k, a in ipairs(list) do
-    local own, own_shape = arguments.array("concat", a, "item " .. k), a.shape
+  for k = 1, table.maxn(list) do
+    local a = list[k]
+    local own = arguments.array("concat", a, "item " .. k)
+    local own_shape = a.shape
     arguments.same_device("concat", first, a)
     if own ~= info and (own.kind == "struct" or info.kind == "struct") then
       check.fail("concat: cannot join %s with %s", info.name, own.name)
