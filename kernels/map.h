@@ -5,7 +5,6 @@
 #define MAP_H
 
 #include "operands.h"
-#include "operators.h"
 #include "runs.h"
 
 #if KA_SWEEPS

@@ -9,6 +9,7 @@
 
 #include "expression.h"
 #include "half.h"
+#include "operators.h"
 
 #define SKIP_SCALAR(k, TYPE)
 

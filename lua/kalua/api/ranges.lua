@@ -56,7 +56,7 @@ end
 ---@param value any
 ---@return any
 local function wrapped(value)
-  return value < 0 and 0ULL - (0ULL - value) or 0ULL + value
+  return value < 0 and 0ULL + (0LL + value) or 0ULL + value
 end
 
 ---@param operation string
