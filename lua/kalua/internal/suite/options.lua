@@ -15,7 +15,7 @@ any text. Rows that match any filter are run.
   --label NAME       what to call it in the table
   --json FILE        write the results, with every sample
   --plot FOLDER      draw time against size, as SVG files
-  --seconds S        time spent on each figure (default 0.12)
+  --seconds S        time spent on each figure (default 0.08)
   --list             name the rows, and run nothing
 ]]
 
@@ -38,7 +38,7 @@ local SETTINGS =
 ---@param words string[]
 ---@return kalua.SuiteOptions
 function options.parse(words)
-  local parsed = { filters = {}, seconds = 0.12 } ---@type table<string, any>
+  local parsed = { filters = {}, seconds = 0.08 } ---@type table<string, any>
   local i = 1
   while words[i] do
     local name = words[i]:match "^%-%-?(.*)"
