@@ -291,11 +291,17 @@ describe("structs", function()
   local particle = ka.struct("particle", { { "alive", "bool" }, { "x", "f64" }, { "id", "i16" } })
 
   local function particles()
-    return ka.array({ { alive = true, x = 0.5, id = 1 }, { alive = false, x = 2, id = 2 } }, particle)
+    return ka.array(
+      { { alive = true, x = 0.5, id = 1 }, { alive = false, x = 2, id = 2 } },
+      particle
+    )
   end
 
   it("are laid out as C lays them out, and are one object", function()
-    assert.same({ 24, 8, 16 }, { particle.size, particle.fields[2].offset, particle.fields[3].offset })
+    assert.same(
+      { 24, 8, 16 },
+      { particle.size, particle.fields[2].offset, particle.fields[3].offset }
+    )
     assert.equal(particle, particles().dtype)
     assert.equal(ka.struct("same", { { "a", "u8" } }), ka.struct("same", { { "a", "u8" } }))
     assert.not_equal(ka.struct("same", { { "a", "u8" } }), ka.struct("same", { { "a", "i8" } }))
@@ -351,7 +357,10 @@ end)
 
 describe("tostring", function()
   it("aligns the elements and ends with the type and shape", function()
-    assert.equal("{{  1, -20},\n {0.1,   4}}\nf32 {2, 2}", tostring(ka.array { { 1, -20 }, { 0.1, 4 } }))
+    assert.equal(
+      "{{  1, -20},\n {0.1,   4}}\nf32 {2, 2}",
+      tostring(ka.array { { 1, -20 }, { 0.1, 4 } })
+    )
     assert.equal("{ true, false}\nbool {2}", tostring(ka.array { true, false }))
     assert.equal("{ nan, -inf}\nf16 {2}", tostring(ka.array({ 0 / 0, -1 / 0 }, "f16")))
     assert.equal("{}\ni8 {3, 0}", tostring(ka.zeros({ 3, 0 }, "i8")))
