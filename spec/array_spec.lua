@@ -2,6 +2,7 @@
 
 local ffi = require "ffi"
 local ka = require "kalua"
+local refuses = require "spec.support.refuses"
 local support = require "spec.support"
 
 local RANGES = {
@@ -14,12 +15,6 @@ local RANGES = {
   u32 = { 0, 2 ^ 32 - 1 },
   u64 = { 0, 18446744073709551615ULL },
 }
-
-local function refuses(text, action, ...)
-  local succeeded, message = pcall(action, ...)
-  assert.is_false(succeeded)
-  assert.matches(text, message, 1, true)
-end
 
 describe("making arrays", function()
   it("takes the shape from nested tables #grind", function()

@@ -130,6 +130,22 @@ describe("a buffer that a kernel is still using", function()
   end)
 end)
 
+describe("the collector", function()
+  it("is left stopped if the user stopped it", function()
+    collectgarbage()
+    local before = ka.memory().live
+    collectgarbage("stop")
+    finally(function()
+      collectgarbage("restart")
+    end)
+    for _ = 1, 20 do
+      ka.empty(MIB)
+    end
+    assert.equal(before + 80 * MIB, ka.memory().live)
+    assert.is_false(collectgarbage("isrunning"))
+  end)
+end)
+
 describe("in a process of its own #once,", function()
   it("10,000 dropped arrays of 16 MiB keep memory flat", function()
     local grown = output_of(RESIDENT .. [[

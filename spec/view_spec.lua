@@ -1,7 +1,9 @@
 -- Slices, reshapes and transposes, checked against index arithmetic in plain Lua.
 
+local Array = require "kalua.internal.array"
 local core = require "kalua.core"
 local ka = require "kalua"
+local refuses = require "spec.support.refuses"
 local support = require "spec.support"
 
 -- Each element is its own position, so a view's values say which elements it holds.
@@ -51,12 +53,6 @@ local function random_view(random, a)
   return random.integer(0, 1) == 0 and view or view:transpose()
 end
 
-local function refuses(text, a, method, ...)
-  local succeeded, message = pcall(a[method], a, ...)
-  assert.is_false(succeeded)
-  assert.matches(text, message, 1, true)
-end
-
 describe("slice", function()
   it("takes inclusive ranges, steps, open ends and negative positions #grind", function()
     local a = numbered(5)
@@ -78,14 +74,14 @@ describe("slice", function()
 
   it("refuses what is out of range rather than clamping it", function()
     local a = numbered { 2, 5 }
-    refuses("{2, 6} is out of range for axis 2, of length 5", a, "slice", {}, { 2, 6 })
-    refuses("{-3, 2} is out of range for axis 1", a, "slice", { -3 })
-    refuses("indices count from 1", a, "slice", { 0, 1 })
-    refuses("index 3 is out of range for axis 1", a, "slice", 3)
-    refuses("the step for axis 1 is 0", a, "slice", { 1, 2, 0 })
-    refuses("whole numbers, not 1.5", a, "slice", { 1.5, 2 })
-    refuses("no other keys", a, "slice", { step = 2 })
-    refuses("too few dimensions for 3 slices", a, "slice", 1, 1, 1)
+    refuses("{2, 6} is out of range for axis 2, of length 5", Array.slice, a, {}, { 2, 6 })
+    refuses("{-3, 2} is out of range for axis 1", Array.slice, a, { -3 })
+    refuses("indices count from 1", Array.slice, a, { 0, 1 })
+    refuses("index 3 is out of range for axis 1", Array.slice, a, 3)
+    refuses("the step for axis 1 is 0", Array.slice, a, { 1, 2, 0 })
+    refuses("whole numbers, not 1.5", Array.slice, a, { 1.5, 2 })
+    refuses("no other keys", Array.slice, a, { step = 2 })
+    refuses("too few dimensions for 3 slices", Array.slice, a, 1, 1, 1)
   end)
 
   it("nests, and reads what plain loops read", function()
@@ -147,7 +143,7 @@ describe("transpose", function()
 
   it("needs each axis once", function()
     for _, axes in ipairs { { 1 }, { 1, 1 }, { 0, 1 }, { 1, 3 }, { 1, "2" }, 2 } do
-      refuses("the numbers 1 to 2, each once", numbered { 2, 3 }, "transpose", axes)
+      refuses("the numbers 1 to 2, each once", Array.transpose, numbered { 2, 3 }, axes)
     end
   end)
 end)
@@ -161,19 +157,19 @@ describe("reshape", function()
   end)
 
   it("keeps the size", function()
-    refuses("shape {4} cannot hold the 6 elements", numbered(6), "reshape", 4)
-    refuses("shape {4, -1} cannot hold", numbered(6), "reshape", { 4, -1 })
-    refuses("-1 is not a length", numbered(6), "reshape", { -1, -1 })
-    refuses("cannot hold", ka.zeros(0), "reshape", { 2 ^ 32, 2 ^ 32 })
-    refuses("a shape is one list", numbered(6), "reshape", 6, 1)
+    refuses("shape {4} cannot hold the 6 elements", Array.reshape, numbered(6), 4)
+    refuses("shape {4, -1} cannot hold", Array.reshape, numbered(6), { 4, -1 })
+    refuses("-1 is not a length", Array.reshape, numbered(6), { -1, -1 })
+    refuses("cannot hold", Array.reshape, ka.zeros(0), { 2 ^ 32, 2 ^ 32 })
+    refuses("a shape is one list", Array.reshape, numbered(6), 6, 1)
   end)
 
   it("follows strides where it can, and never copies", function()
     local columns = numbered({ 4, 6 }):slice({}, { 1, 4 })
     assert.same(flatten(columns:table()), flatten(columns:reshape({ 2, 2, 1, 2, 2 }):table()))
     assert.same({ { 7, 5 }, { 3, 1 } }, numbered(7):slice({ 7, 1, -2 }):reshape({ 2, 2 }):table())
-    refuses("a:contiguous()", columns, "reshape", 16)
-    refuses("a:contiguous()", columns, "reshape", { 2, 8 })
+    refuses("a:contiguous()", Array.reshape, columns, 16)
+    refuses("a:contiguous()", Array.reshape, columns, { 2, 8 })
   end)
 end)
 

@@ -10,6 +10,7 @@
 #include "runtime/storage.h"
 #include "support/text.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,7 +80,7 @@ static void release_context(ka_device *device) {
   device->context = NULL;
 }
 
-static void close_all(void) {
+static void *close_all(void *unused) {
   for (ka_device *device = all; device < all + all_count; device++) {
     if (!device->context || !ka_queue_close(device)) continue;
     ka_error error;
@@ -91,6 +92,17 @@ static void close_all(void) {
     release_context(device);
   }
   ka_driver_close();
+  return unused;
+}
+
+// A driver's data for the exiting thread has been destroyed by now (Oclgrind would write to it),
+// so the last calls are made from a new one.
+static void close_at_exit(void) {
+  pthread_t closer;
+  if (pthread_create(&closer, NULL, close_all, NULL) == 0)
+    pthread_join(closer, NULL);
+  else
+    close_all(NULL);
 }
 
 static bool fail_for_no_device(int platforms, ka_error *error) {
@@ -107,7 +119,7 @@ static bool discover(ka_error *error) {
   int platform_count = ka_driver_platforms(platforms);
   for (int i = 0; i < platform_count; i++) add_platform(platforms[i]);
   // Registered after the drivers' own handlers, so that it runs before them.
-  atexit(close_all);
+  atexit(close_at_exit);
   for (int i = 0; i < all_count; i++)
     if (!ka_traits_decide(&all[i], error)) return false;
   return all_count > 0 || fail_for_no_device(platform_count, error);
