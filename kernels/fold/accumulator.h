@@ -1,6 +1,7 @@
 // What reductions and scans accumulate, and how two accumulators become one. The host defines
 //   COMBINE(left, right)  an associative operator on VALUE
 //   BUILT_IN              1 if that also commutes and takes vectors
+//   EXACT                 1 if it never rounds
 //   EXTREME               for argmin and argmax alone: < or >
 //   KEYED                 for reduce_by_key alone
 #ifndef FOLD_ACCUMULATOR_H

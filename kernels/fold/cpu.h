@@ -6,8 +6,8 @@
 #include "fold/cursor.h"
 
 // Elements are folded in turn only within a block; blocks are joined in pairs.
-#define ROW_BLOCK (BUILT_IN ? 1024 : 256)
-#define COLUMN_BLOCK 32
+#define ROW_BLOCK (EXACT ? 4096 : BUILT_IN ? 1024 : 256)
+#define COLUMN_BLOCK (EXACT ? 256 : 32)
 #define MAX_LEVELS 40
 
 // The most columns in a job.

@@ -10,6 +10,7 @@ local launch = require "kalua.internal.fold.launch"
 local layout = require "kalua.internal.fold.layout"
 local operands = require "kalua.internal.operands"
 local operator = require "kalua.internal.fold.operator"
+local tiles = require "kalua.internal.tiles"
 
 local folds = {}
 
@@ -30,7 +31,7 @@ local folds = {}
 ---@field stored kalua.TypeInfo what the kernel writes: f32 for a reduction to f16
 ---@field scans boolean?
 ---@field order "fixed"|"along"|"free" as layout.strided takes it
----@field streams boolean whether it keeps up with memory on a CPU
+---@field inline_limit number the most elements of flat operands that a CPU keeps to one core
 ---@field may_trap boolean whether it may divide an integer by zero
 ---@field accumulator_size integer
 ---@field defines table<string, any>
@@ -42,6 +43,19 @@ local folds = {}
 local function accumulator_size(traits, info)
   local size = info.dtype == "f16" and 4 or info.size
   return (traits.extreme or traits.keyed) and 8 * math.ceil(size / 8) + 8 or size
+end
+
+---@param form kalua.Form
+---@param built_in boolean
+---@param traits kalua.FoldTraits
+---@return number
+local function inline_limit(form, built_in, traits)
+  if not built_in or traits.source then return tiles.CPU.inline_scalars end
+  local bytes = traits.scans and 4 * form.result.size or 0
+  for _, kind in ipairs(form.kinds) do
+    bytes = bytes + (kind.array and kind.info.size or 0)
+  end
+  return tiles.CPU.inline_bytes / math.max(bytes, form.result.size / 2)
 end
 
 ---@param form kalua.Form
@@ -65,13 +79,14 @@ function folds.new(form, op, traits)
     stored = stored,
     scans = traits.scans,
     order = traits.scans and "fixed" or built_in and not traits.extreme and "free" or "along",
-    streams = built_in and not traits.scans and not traits.source,
+    inline_limit = inline_limit(form, built_in, traits),
     may_trap = (combine.text .. (traits.source or "")):find("[/%%]") ~= nil,
     accumulator_size = accumulator_size(traits, form.result),
     kernels = {},
     defines = {
       ["COMBINE(left, right)"] = combine.text,
       BUILT_IN = built_in and 1 or 0,
+      EXACT = combine.exact and 1 or 0,
       EXTREME = traits.extreme,
       KEYED = traits.keyed and 1 or nil,
       FINISH = traits.finish or "total",
@@ -180,6 +195,7 @@ function folds.reduce(fold, values, options)
       values = values,
       init = init,
       neutral = neutral,
+      awaited = #reduced == 0 and options.out == nil,
     }
   end
   return conclude(fold, result, reduced, options.out)

@@ -20,11 +20,12 @@ tiles.GPU = {
 tiles.CPU = {
   items_per_core = 2,
   strip_bytes = 4096, -- of adjacent columns' totals, which stay in the nearest cache
+  min_line = 256, -- of adjacent elements, for vector instructions to reach their pace
   min_run = 32, -- along the axis, in one part
   spread_bins = 2048, -- the most that one item spreads over several sets
-  -- The most elements that one core gets through in the time that waking the others takes:
-  inline_vectors = 2 ^ 18, -- by vector instructions
-  inline_scalars = 2 ^ 14, -- one at a time
+  -- The most that one core gets through before waking the others would have paid:
+  inline_bytes = 2 ^ 23, -- by vector instructions
+  inline_scalars = 2 ^ 16, -- one element at a time
 }
 
 ---@class kalua.Machine

@@ -63,12 +63,11 @@ local function build(fold, view, machine)
   defines.TILE_DEPTH, defines.STRIP_COLUMNS = depth, strip
   local options = { defines = defines, types = fold.form.types, label = fold.label }
   local kernel = tiles.kernel(fold.scans and "scan.cl" or "reduce.cl", machine, options, group)
-  local streams = fold.streams and not view.extents
   return {
     machine = machine,
     threaded = kernel.threaded,
     inline = fold.may_trap and kernel.threaded or kernel.inline,
-    inline_limit = streams and CPU.inline_vectors or CPU.inline_scalars,
+    inline_limit = view.extents and CPU.inline_scalars or fold.inline_limit,
     group = group,
     depth = depth,
     strip = strip,
@@ -108,7 +107,9 @@ end
 ---@param level integer
 local function cut_for_cpu(kernel, view, length, level)
   local elements = view.slabs * max(length, 1) * view.columns
-  if level > 0 or elements <= kernel.inline_limit then
+  local line = view.columns > 1 and view.line or length
+  local limit = line < CPU.min_line and CPU.inline_scalars or kernel.inline_limit
+  if level > 0 or elements <= limit then
     return kernel.inline, 1, 1, length, view.line
   end
   local items = kernel.machine.items
@@ -142,6 +143,7 @@ end
 ---@field result kalua.Array
 ---@field init any
 ---@field neutral any
+---@field awaited boolean? whether the caller is about to wait for the result
 ---@field values any[] the operands, and the runs' starts for a fold by key; this list is used up
 
 ---Room for the totals of `parts`. With one part the kernel only needs some array in its place.
@@ -175,6 +177,8 @@ local function reduce_level(call, kernel, level, length, lower)
   k:over(range, call.result, lower, upper, level, view.slabs, parts, run, width, call.init, length,
     view.columns, call.neutral, unpack(call.values))
   if parts == 1 then return end
+  -- Reading waits for the threads, so that the next level need not wake them again.
+  if call.awaited and not kernel.machine.gpu then upper:get(1) end
   reduce_level(call, kernel, level + 1, parts, upper)
   upper:free()
 end

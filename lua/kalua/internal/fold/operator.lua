@@ -12,6 +12,7 @@ local operator = {}
 ---@field built_in boolean whether it commutes and takes vectors
 ---@field neutral any nil for a user's expression
 ---@field seamless any a neutral value that even keeps the sign of a zero, where that differs
+---@field exact boolean? whether the order of its steps is known to make no difference
 ---@field needs_elements boolean? whether it has no result for no elements
 
 local I64_MAX, U64_MAX = 0x7fffffffffffffffLL, 0xffffffffffffffffULL
@@ -33,21 +34,23 @@ end
 ---@param neutral any
 ---@return kalua.Operator
 local function choice(comparison, info, neutral)
-  local nan = info.kind == "float" and " || left != left" or ""
-  local text = ("(left %s right%s ? left : right)"):format(comparison, nan)
-  return { text = text, built_in = true, neutral = neutral, needs_elements = true }
+  local text = ("(left %s right ? left : right)"):format(comparison)
+  -- That is one instruction, which already passes on a NaN from the right.
+  if info.kind == "float" then text = ("(left != left ? (VALUE)NAN : %s)"):format(text) end
+  return { text = text, built_in = true, neutral = neutral, exact = true, needs_elements = true }
 end
 
 ---@type table<string, fun(info: kalua.TypeInfo): kalua.Operator>
 local BUILT_IN = {
   ["+"] = function(info)
     local text = info.kind == "bool" and "(left | right)" or "(left + right)"
-    local seamless = info.kind == "float" and -1 / math.huge or nil
-    return { text = text, built_in = true, neutral = 0, seamless = seamless }
+    local exact = info.kind ~= "float"
+    local seamless = not exact and -1 / math.huge or nil
+    return { text = text, built_in = true, neutral = 0, exact = exact, seamless = seamless }
   end,
   ["*"] = function(info)
     local text = info.kind == "bool" and "(left & right)" or "(left * right)"
-    return { text = text, built_in = true, neutral = 1 }
+    return { text = text, built_in = true, neutral = 1, exact = info.kind ~= "float" }
   end,
   min = function(info)
     return choice("<", info, (select(2, extremes(info))))
