@@ -45,6 +45,8 @@ on_sanitize() {
 
 on_lint() { lint_command; }
 
+on_install() { "$root/.ci/install-check"; }
+
 # Installs and builds what the configurations need, so that they can then run side by side.
 prepare() {
   need_debian test
@@ -56,7 +58,7 @@ prepare() {
       oclgrind) need_debian drivers ;;
       sanitize) build_sanitized ;;
       lint) need_linters ;;
-      default | gpu-shape) ;;
+      default | gpu-shape | install) ;;
       *) die "there is no configuration '$name'; choose from ${other_drivers[*]}" ;;
     esac
   done
@@ -112,10 +114,10 @@ test_command() {
   "on_$name" "$@"
 }
 
-# The sanitizers come last, when the default configuration has filled the kernel cache.
+# The sanitizers come late, when the default configuration has filled the kernel cache.
 ci_command() {
   need_conda peers
-  run_configurations "default lint ${other_drivers[*]} sanitize"
+  run_configurations "default lint ${other_drivers[*]} sanitize install"
 }
 
 coverage_command() {

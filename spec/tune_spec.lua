@@ -107,7 +107,7 @@ describe("ka.tune #once", function()
     refused("10201 combinations, and the limit is 10000", { defines = { A = many, B = many } })
     assert.error_matches(function()
       ka.tune(print, { group = { 8 } })
-    end, "tune: the first argument must be a kernel, not a function")
+    end, "tune: expected a kernel from ka.kernel, got a function")
   end)
 
   describe("remembers a winner", function()

@@ -139,7 +139,7 @@ end
 ---@return kalua.TuneReport
 return function(kernel, options, arguments)
   if debug.getmetatable(kernel) ~= core.kernel_metatable then
-    check.fail("tune: the first argument must be a kernel, not a %s", type(kernel))
+    check.fail("tune: expected a kernel from ka.kernel, got %s", check.describe(kernel))
   end
   options = space.check(options)
   local candidates = space.candidates(kernel, options)
