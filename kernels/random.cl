@@ -10,15 +10,19 @@
 // function that DRAW names. `low` and `greatest` are the least integer and the range above it.
 #define DRAW_FUNCTION(name) KA_INLINE void name(uint4 bits, ulong low, ulong greatest, VALUE *values)
 
+#define EACH_WORD(f) values[0] = f(bits.x), values[1] = f(bits.y), values[2] = f(bits.z), values[3] = f(bits.w);
+
 // With only 10 bits no value rounds to 1.
+KA_INLINE float coarse_fraction(uint word) {
+  return ((int)(word >> 22) + 0.5f) * 0x1p-10f;
+}
+
 DRAW_FUNCTION(uniform_f16) {
-  const uint words[] = {bits.x, bits.y, bits.z, bits.w};
-  for (int n = 0; n < 4; n++) values[n] = ((int)(words[n] >> 22) + 0.5f) * 0x1p-10f;
+  EACH_WORD(coarse_fraction)
 }
 
 DRAW_FUNCTION(uniform_f32) {
-  const uint words[] = {bits.x, bits.y, bits.z, bits.w};
-  for (int n = 0; n < 4; n++) values[n] = ka_rand_from_bits(words[n]);
+  EACH_WORD(ka_rand_from_bits)
 }
 
 // Box and Muller's transform gives two independent values.
@@ -63,28 +67,34 @@ DRAW_FUNCTION(long_range) {
   values[0] = low + (count == 0 ? high : mul_hi(high, count) + (high * count + carried < carried));
 }
 
+// Stores the first `count` values. A loop here would keep the loop around it from vectorising.
+KA_INLINE void store(global RESULT *to, const VALUE *values, int count) {
+  to[0] = ENCODE(values[0]);
+  if (count > 1) to[1] = ENCODE(values[1]);
+  if (count > 2) to[2] = ENCODE(values[2]);
+  if (count > 3) to[3] = ENCODE(values[3]);
+}
+
 // Streams differ in their keys, none of which is the seed that a user's kernel would pass.
 FULL_WIDTH kernel void draw(global void *out, long size, ulong seed, ulong stream, ulong counter,
                             BOUND low, BOUND high) {
   global RESULT *to = out;
   const ulong key = seed + (stream + 1) * 0x9E3779B97F4A7C15, greatest = (ulong)high - low;
   const long whole = size / PER_BLOCK, begin = ka_index() * RUN, end = min(begin + RUN, whole);
+  VALUE values[4];
   INDEPENDENT_LOOP(LANES)
   for (long block = begin; block < end; block++) {
-    VALUE values[PER_BLOCK];
     DRAW(ka_philox(key, counter + block), low, greatest, values);
 #if KA_GPU && PER_BLOCK > 1
     VECTOR(RESULT, PER_BLOCK) packed;
     for (int n = 0; n < PER_BLOCK; n++) ((RESULT *)&packed)[n] = ENCODE(values[n]);
     ((global VECTOR(RESULT, PER_BLOCK) *)to)[block] = packed;
 #else
-    for (int n = 0; n < PER_BLOCK; n++) to[block * PER_BLOCK + n] = ENCODE(values[n]);
+    store(to + block * PER_BLOCK, values, PER_BLOCK);
 #endif
   }
   if (ka_index() == 0 && size % PER_BLOCK != 0) {
-    VALUE values[PER_BLOCK];
     DRAW(ka_philox(key, counter + whole), low, greatest, values);
-    for (int n = 0; n < PER_BLOCK; n++)
-      if (n < size % PER_BLOCK) to[whole * PER_BLOCK + n] = ENCODE(values[n]);
+    store(to + whole * PER_BLOCK, values, (ulong)size % PER_BLOCK);
   }
 }
