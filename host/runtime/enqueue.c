@@ -1,5 +1,6 @@
 #include "runtime/enqueue.h"
 
+#include "runtime/crew.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
 
@@ -53,11 +54,17 @@ bool ka_check_local_limit(const ka_device *device, uint64_t bytes, const char *t
 
 static bool submit(ka_entry *entry, const ka_ndrange *range, const char *title, cl_event *event,
                    ka_error *error) {
+  static const size_t from_one[3] = {1};
+  ka_device *device = entry->device;
+  if (entry->lane == KA_LANE_MAIN) ka_crew_rest();
   cl_int status =
-      clEnqueueNDRangeKernel(entry->device->queues[entry->lane], entry->kernel, range->ndims, NULL,
-                             range->items, range->group[0] ? range->group : NULL, 0, NULL, event);
+      entry->lane == KA_LANE_INLINE && range->is_swept && range->items[0] > 1
+          ? ka_crew_run(device, entry->kernel, (int)range->items[0])
+          : clEnqueueNDRangeKernel(device->queues[entry->lane], entry->kernel, range->ndims,
+                                   range->is_swept ? from_one : NULL, range->items,
+                                   range->group[0] ? range->group : NULL, 0, NULL, event);
   if (status == CL_SUCCESS)
-    return entry->lane == KA_LANE_INLINE || ka_queue_submitted(entry->device, error);
+    return entry->lane == KA_LANE_INLINE || ka_queue_submitted(device, error);
   ka_cl_fail(error, "launching", status);
   return KA_FAIL(error, "%s: %s", title, error->message);
 }
@@ -91,33 +98,37 @@ static bool await_state(cl_event event, cl_int wanted, double seconds) {
   return false;
 }
 
-// Returns once the kernel runs. The driver's variables stay set until then, and the process cannot
-// exit under a compiler that is still at work on another thread.
+// Returns once the kernel runs, and says whether it is soon over too.
+static bool start_on_main_lane(ka_entry *entry, const ka_ndrange *range, const char *title,
+                               bool *over, ka_error *error) {
+  cl_event own = NULL, *event = ka_profile_event(entry->device, KA_PROFILE_KERNEL, title, 0);
+  if (!event) event = &own;
+  bool started = submit(entry, range, title, event, error);
+  *over = started && await_state(*event, CL_RUNNING, INFINITY) && entry->compiled_here &&
+          await_state(*event, CL_COMPLETE, SAVE_PATIENCE);
+  if (own) clReleaseEvent(own);
+  return started;
+}
+
+// Lasts until the machine code is made. The driver's variables stay set that long, and the process
+// cannot exit under a compiler that is still at work on another thread.
 static bool submit_first(ka_entry *entry, const ka_ndrange *range, const char *title,
                          ka_error *error) {
   ka_device *device = entry->device;
   if (!ka_queue_drain(device, error)) return false;
-  const bool is_slow = entry->compiled_here;
+  const bool is_slow = entry->compiled_here, is_inline = entry->lane == KA_LANE_INLINE;
   const double start = ka_profile_begin();
-  cl_event own = NULL, *event = entry->lane == KA_LANE_MAIN
-                                    ? ka_profile_event(device, KA_PROFILE_KERNEL, title, 0)
-                                    : NULL;
-  if (!event) event = &own;
   if (is_slow) ka_program_announce(title, true);
   ka_traits_begin_compile(&device->traits);
-  bool started = submit(entry, range, title, event, error);
-  if (started) {
-    clFlush(device->queues[entry->lane]);
-    await_state(*event, CL_RUNNING, INFINITY);
-    entry->shapes[entry->shape_count++ % KA_REMEMBERED_SHAPES] = shape_of(range);
-    if (is_slow && await_state(*event, CL_COMPLETE, SAVE_PATIENCE)) ka_entry_save(entry);
-  }
+  bool over = is_inline;
+  bool started = is_inline ? submit(entry, range, title, NULL, error)
+                           : start_on_main_lane(entry, range, title, &over, error);
+  if (started) entry->shapes[entry->shape_count++ % KA_REMEMBERED_SHAPES] = shape_of(range);
+  if (started && over && is_slow) ka_entry_save(entry);
   ka_traits_end_compile(&device->traits);
   if (is_slow) ka_program_announce(title, false);
   if (is_slow) ka_profile_end(start, KA_PROFILE_COMPILE, title, 0);
-  if (entry->lane == KA_LANE_INLINE)
-    ka_profile_end(is_slow ? ka_profile_begin() : start, KA_PROFILE_KERNEL, title, 0);
-  if (own) clReleaseEvent(own);
+  if (is_inline) ka_profile_end(is_slow ? ka_profile_begin() : start, KA_PROFILE_KERNEL, title, 0);
   return started;
 }
 

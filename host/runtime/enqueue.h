@@ -7,6 +7,7 @@ typedef struct {
   cl_uint ndims;
   size_t items[3];
   size_t group[3]; // all zero: the driver chooses
+  bool is_swept;   // groups of one, numbered from 1, which the crew may share out
 } ka_ndrange;
 
 // Each returns OpenCL's status. A small value that is already set is not set again.

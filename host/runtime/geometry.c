@@ -109,7 +109,7 @@ static void choose_subgroup(ka_launch *launch) {
 }
 
 static int64_t groups_along(const ka_launch *launch, int d) {
-  return (launch->range.sizes[d] + launch->variant.group[d] - 1) / launch->variant.group[d];
+  return ka_divide_up(launch->range.sizes[d], launch->variant.group[d]);
 }
 
 static bool fits_hardware(const ka_launch *launch) {

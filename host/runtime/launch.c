@@ -2,18 +2,8 @@
 
 #include "runtime/enqueue.h"
 #include "runtime/fault.h"
-#include "runtime/queue.h"
 
 #include <stdio.h>
-
-enum {
-  BRIEF_WORK = 3 << 20,        // items times cost, below which waking the workers is a loss
-  LAUNCHES_BEFORE_BUILD = 200, // brief ones, before the inline lane is worth a compile of its own
-  BRIEF_STREAK = 8,            // brief launches behind other work, before it is waited for
-  STRETCHES_PER_UNIT = 8,
-  LOOPING_STRETCHES_PER_UNIT = 256, // items that loop may differ much in cost
-  STRETCH_MULTIPLE = 64,            // keeps long stretches on whole vectors and cache lines
-};
 
 // What changes between the enqueues of one launch, and what all share.
 typedef struct {
@@ -24,16 +14,8 @@ typedef struct {
   int64_t stretch, first_group[3];
 } enqueueing;
 
-static const char *label_of(const ka_launch *launch) {
-  return launch->options->label[0] ? launch->options->label : NULL;
-}
-
 static int64_t least(int64_t a, int64_t b) {
   return a < b ? a : b;
-}
-
-static int64_t divide_up(int64_t a, int64_t b) {
-  return (a + b - 1) / b;
 }
 
 bool ka_launch_prepare(ka_launch *launch, ka_error *error) {
@@ -48,44 +30,8 @@ const ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error) {
   ka_entry **entries = launch->instance->entries;
   if (entries[KA_LANE_INLINE]) return entries[KA_LANE_INLINE];
   if (!entries[KA_LANE_MAIN])
-    ka_instance_build(launch->instance, KA_LANE_MAIN, false, label_of(launch), error);
+    ka_instance_build(launch->instance, KA_LANE_MAIN, false, ka_launch_label(launch), error);
   return entries[KA_LANE_MAIN];
-}
-
-// Whether the launch is surely short, and safe on the calling thread.
-static bool is_brief(const ka_launch *launch) {
-  const ka_device *device = launch->reading->device;
-  const ka_unit *unit = launch->reading->unit;
-  if (!device->ids[KA_LANE_INLINE] || device->exported) return false;
-  if (launch->options->inlining != KA_INLINE_IF_BRIEF)
-    return launch->options->inlining == KA_INLINE_ALWAYS;
-  unsigned risks =
-      KA_USES_LOOP | KA_USES_PRINTF | (device->traits.inline_division ? 0 : KA_USES_DIVISION);
-  return !(unit->uses & risks) && launch->count <= BRIEF_WORK / (unit->cost + 1);
-}
-
-// Each lane needs its own build, so a kernel starts on the lane that its first launch suits.
-static bool choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
-  static unsigned streak;
-  ka_device *device = launch->reading->device;
-  ka_instance *instance = launch->instance;
-  ka_entry **entries = instance->entries;
-  *lane = KA_LANE_MAIN;
-  if (!is_brief(launch)) {
-    streak = 0;
-    return true;
-  }
-  if (!ka_queue_idle(device) && entries[KA_LANE_MAIN] && ++streak < BRIEF_STREAK) return true;
-  streak = 0;
-  if (!entries[KA_LANE_INLINE]) {
-    bool may_compile = !entries[KA_LANE_MAIN] || instance->brief_launches >= LAUNCHES_BEFORE_BUILD;
-    if ((instance->brief_launches++ == 0 || may_compile) &&
-        !ka_instance_build(instance, KA_LANE_INLINE, !may_compile, label_of(launch), error))
-      return false;
-    if (!entries[KA_LANE_INLINE]) return true;
-  }
-  *lane = KA_LANE_INLINE;
-  return ka_queue_idle(device) || ka_queue_drain(device, error);
 }
 
 static cl_int set_argument(const enqueueing *e, int position) {
@@ -140,22 +86,16 @@ static bool enqueue(const enqueueing *e, const ka_ndrange *range, ka_error *erro
     status = set_hidden(e, count + i, plan->hidden[i]);
   if (status != CL_SUCCESS) return ka_cl_fail(error, "setting a kernel's arguments", status);
   bool started = ka_enqueue(
-      e->entry, range, label_of(launch) ? label_of(launch) : launch->reading->unit->name, error);
+      e->entry, range,
+      ka_launch_label(launch) ? ka_launch_label(launch) : launch->reading->unit->name, error);
   if (e->entry->lane == KA_LANE_MAIN) ka_arguments_stamp(&launch->signature, launch->arguments);
   return started;
 }
 
 static bool enqueue_swept(enqueueing *e, ka_error *error) {
-  const ka_launch *launch = e->launch;
-  e->stretch = launch->count;
-  if (e->entry->lane == KA_LANE_MAIN) {
-    int64_t per_unit = launch->reading->unit->uses & KA_USES_LOOP ? LOOPING_STRETCHES_PER_UNIT
-                                                                  : STRETCHES_PER_UNIT;
-    e->stretch = divide_up(launch->count, per_unit * launch->reading->device->compute_units);
-    if (e->stretch > STRETCH_MULTIPLE)
-      e->stretch = divide_up(e->stretch, STRETCH_MULTIPLE) * STRETCH_MULTIPLE;
-  }
-  return enqueue(e, &(ka_ndrange){1, {(size_t)divide_up(launch->count, e->stretch)}, {1}}, error);
+  e->stretch = ka_launch_stretch(e->launch, e->entry->lane);
+  return enqueue(
+      e, &(ka_ndrange){1, {(size_t)ka_divide_up(e->launch->count, e->stretch)}, {1}, true}, error);
 }
 
 static bool enqueue_direct(enqueueing *e, ka_error *error) {
@@ -164,7 +104,7 @@ static bool enqueue_direct(enqueueing *e, ka_error *error) {
   for (int d = 0, hardware = variant->ndims - 1; d < variant->ndims; d++, hardware--) {
     range.group[hardware] = (size_t)variant->group[d];
     range.items[hardware] =
-        (size_t)divide_up(e->launch->range.sizes[d], variant->group[d]) * range.group[hardware];
+        (size_t)ka_divide_up(e->launch->range.sizes[d], variant->group[d]) * range.group[hardware];
   }
   return enqueue(e, &range, error);
 }
@@ -177,7 +117,7 @@ static bool enqueue_folded(enqueueing *e, ka_error *error) {
   int64_t groups[3] = {1, 1, 1}, most[3], room = INT32_MAX, *first = e->first_group;
   for (int d = 0; d < variant->ndims; d++)
     groups[least(variant->ndims - 1 - d, 2)] *=
-        divide_up(e->launch->range.sizes[d], variant->group[d]);
+        ka_divide_up(e->launch->range.sizes[d], variant->group[d]);
   for (int h = 0; h < 3; h++) {
     uint64_t limit = traits->max_launch_items / (uint64_t)(h == 0 ? size : 1);
     if (limit > traits->max_groups[h]) limit = traits->max_groups[h];
@@ -219,13 +159,14 @@ bool ka_launch_run(ka_launch *launch, ka_error *error) {
     return false;
   if (launch->count == 0) return true;
   ka_lane lane;
-  if (!choose_lane(launch, &lane, error)) return false;
+  if (!ka_launch_choose_lane(launch, &lane, error)) return false;
   if (!instance->entries[lane] &&
-      !ka_instance_build(instance, lane, false, label_of(launch), error))
+      !ka_instance_build(instance, lane, false, ka_launch_label(launch), error))
     return false;
   enqueueing e = {launch, .entry = instance->entries[lane]};
   if (!check_limits(&e, scratch, error)) return false;
-  if (instance->plan.reports && !(e.faults = ka_fault_watch(instance, label_of(launch), error)))
+  if (instance->plan.reports &&
+      !(e.faults = ka_fault_watch(instance, ka_launch_label(launch), error)))
     return false;
   if (launch->reading->unit->uses & KA_USES_PRINTF) fflush(stdout); // drivers write past stdio
   if (launch->variant.layout == KA_LAYOUT_SWEPT) return enqueue_swept(&e, error);

@@ -46,6 +46,19 @@ const ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error);
 bool ka_launch_bind(ka_launch *launch, ka_error *error);    // binding.c
 bool ka_launch_arrange(ka_launch *launch, ka_error *error); // geometry.c
 
+// lane.c. Choosing the inline lane builds the kernel for it, and waits for the main one.
+bool ka_launch_choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error);
+// The items that each work-item of a swept launch runs.
+int64_t ka_launch_stretch(const ka_launch *launch, ka_lane lane);
+
+static inline const char *ka_launch_label(const ka_launch *launch) {
+  return launch->options->label[0] ? launch->options->label : NULL;
+}
+
+static inline int64_t ka_divide_up(int64_t a, int64_t b) {
+  return (a + b - 1) / b;
+}
+
 // The elements of an array as its parameter sees them: a vector type takes the last dimension.
 static inline int64_t ka_argument_length(const ka_parameter *parameter,
                                          const ka_argument *argument) {

@@ -119,7 +119,7 @@ static bool run_probe(ka_device *device, const char *text, const char *flags, in
       ka_entry_open(&entry, "ka_probe", error) &&
       ka_array_new(&array, device, &ka_dtypes[KA_I64], 1, &count, error) &&
       ka_set_buffer(&entry, 0, array.storage->buffer) == CL_SUCCESS &&
-      ka_enqueue(&entry, &(ka_ndrange){1, {1}, {1}}, "probe", error) &&
+      ka_enqueue(&entry, &(ka_ndrange){1, {1}, .group = {1}}, "probe", error) &&
       ka_array_read(&array, facts, error);
   if (array.storage) array.storage->ticket = device->submitted;
   ka_array_free(&array);

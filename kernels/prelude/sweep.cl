@@ -19,9 +19,9 @@ KA_INLINE long ka_least_miss(long least, ka_miss miss) {
   return packed < least ? packed : least;
 }
 
-// Moves to the start of this work-item's stretch, and returns its end.
+// Moves to the start of this work-item's stretch, and returns its end. Work-items count from 1.
 KA_INLINE ka_int ka_begin_sweep(ka_item *self, ka_int stretch) {
-  ka_uint rest = self->index = get_group_id(0) * stretch;
+  ka_uint rest = self->index = (get_global_id(0) - 1) * stretch;
   ka_int count = 1;
 #pragma unroll
   for (int d = KA_LAST; d >= 0; d--) {

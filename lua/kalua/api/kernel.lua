@@ -19,7 +19,7 @@ local ka = require "kalua.internal.namespace"
 ---@field subgroup? integer The sub-group width, a power of two.
 ---@field inbounds? boolean Drops the bounds checks.
 ---@field alias? boolean Allows a written array to overlap another argument.
----@field inline? boolean Whether launches run on the calling thread, where the driver can. Default: when surely brief.
+---@field inline? boolean Whether a launch runs within the call, where the driver allows. Default: when surely brief.
 ---@field label? string Stands for the kernel in errors and profiles; build errors shrink to one line.
 
 ---@class kalua.KernelInfo

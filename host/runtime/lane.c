@@ -1,0 +1,100 @@
+// Which lane a launch takes, and how a swept range is shared out there.
+#include "runtime/launch.h"
+#include "runtime/queue.h"
+
+#include <math.h>
+
+// Work is items times the kernel's cost. The library's kernels loop, so theirs is judged by the
+// bytes of their arrays.
+enum {
+  BRIEF_WORK = 3 << 20,    // what one core does sooner than the driver's workers
+  SHARED_WORK = 1 << 30,   // what the crew does in some tens of milliseconds
+  SHARE_WORK = 1200 << 10, // what is worth an enqueue of its own: a few microseconds
+  WORK_PER_BYTE = 4,
+};
+
+enum {
+  LAUNCHES_BEFORE_BUILD = 200, // brief ones, before the inline lane is worth a compile of its own
+  BRIEF_STREAK = 8,            // brief launches behind other work, before it is waited for
+  SHARES_PER_UNIT = 8,         // at most, so that a slow core holds the others up but little
+  LONG_SHARE = 32,             // in units of SHARE_WORK
+  LOOPING_STRETCHES_PER_UNIT = 256, // on the main lane: items that loop may differ much in cost
+  STRETCH_MULTIPLE = 64,            // keeps long stretches on whole vectors and cache lines
+};
+
+// Infinite for a user's kernel that loops.
+static double estimate_work(const ka_launch *launch) {
+  const ka_unit *unit = launch->reading->unit;
+  double work = (double)launch->count * (double)unit->cost, bytes = 0;
+  if (!unit->source->embedded) return unit->uses & KA_USES_LOOP ? INFINITY : work;
+  for (int i = 0; i < launch->signature.count; i++) {
+    const ka_array *array = launch->arguments[i].array;
+    if (array) bytes += (double)array->size * (double)array->dtype->size;
+  }
+  return unit->uses & KA_USES_LOOP ? bytes * WORK_PER_BYTE : work;
+}
+
+// Whether the launch is surely short, and safe on the calling thread. The library says itself
+// when one of its kernels may divide by zero.
+static bool is_brief(const ka_launch *launch) {
+  const ka_device *device = launch->reading->device;
+  const ka_unit *unit = launch->reading->unit;
+  if (!device->ids[KA_LANE_INLINE] || device->exported) return false;
+  if (launch->options->inlining != KA_INLINE_IF_BRIEF)
+    return launch->options->inlining == KA_INLINE_ALWAYS;
+  const bool may_trap =
+      unit->uses & KA_USES_DIVISION && !device->traits.inline_division && !unit->source->embedded;
+  if (may_trap || unit->uses & KA_USES_PRINTF) return false;
+  return estimate_work(launch) <=
+         (launch->variant.layout == KA_LAYOUT_SWEPT ? SHARED_WORK : BRIEF_WORK);
+}
+
+// Each lane needs its own build, so a kernel starts on the lane that its first launch suits.
+bool ka_launch_choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
+  static unsigned streak;
+  ka_device *device = launch->reading->device;
+  ka_instance *instance = launch->instance;
+  ka_entry **entries = instance->entries;
+  *lane = KA_LANE_MAIN;
+  if (!is_brief(launch)) {
+    streak = 0;
+    return true;
+  }
+  if (!ka_queue_idle(device) && entries[KA_LANE_MAIN] && ++streak < BRIEF_STREAK) return true;
+  streak = 0;
+  if (!entries[KA_LANE_INLINE]) {
+    bool may_compile = !entries[KA_LANE_MAIN] || instance->brief_launches >= LAUNCHES_BEFORE_BUILD;
+    if ((instance->brief_launches++ == 0 || may_compile) &&
+        !ka_instance_build(instance, KA_LANE_INLINE, !may_compile, ka_launch_label(launch), error))
+      return false;
+    if (!entries[KA_LANE_INLINE]) return true;
+  }
+  *lane = KA_LANE_INLINE;
+  return ka_queue_idle(device) || ka_queue_drain(device, error);
+}
+
+// Up to one share a core as soon as that pays, and more only when their enqueues are lost in the
+// work. A library kernel with few items has made that choice itself.
+static int64_t count_shares(const ka_launch *launch) {
+  const ka_unit *unit = launch->reading->unit;
+  const int64_t units = launch->reading->device->compute_units, most = units * SHARES_PER_UNIT;
+  const double worth = estimate_work(launch) / SHARE_WORK;
+  const bool is_cut_up =
+      unit->source->embedded && unit->uses & KA_USES_LOOP && launch->count <= most;
+  if (units == 1 || (worth < 2 && !is_cut_up)) return 1;
+  if (is_cut_up) return launch->count;
+  const double hands = fmin(worth, 2 * sqrt(worth)); // each starts a little after the last
+  if (hands < (double)units) return (int64_t)hands;
+  return units * (int64_t)fmax(1, fmin(worth / (double)units / LONG_SHARE, SHARES_PER_UNIT));
+}
+
+int64_t ka_launch_stretch(const ka_launch *launch, ka_lane lane) {
+  const int64_t per_unit =
+      launch->reading->unit->uses & KA_USES_LOOP ? LOOPING_STRETCHES_PER_UNIT : SHARES_PER_UNIT;
+  const int64_t shares = lane == KA_LANE_INLINE ? count_shares(launch)
+                                                : per_unit * launch->reading->device->compute_units;
+  const int64_t stretch = ka_divide_up(launch->count, shares);
+  return stretch < 16 * STRETCH_MULTIPLE
+             ? stretch
+             : ka_divide_up(stretch, STRETCH_MULTIPLE) * STRETCH_MULTIPLE;
+}
