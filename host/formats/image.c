@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-double ka_element_to_double(const ka_dtype *, const void *);
 #define FUNCTIONS(X) X(png_image_write_to_stdio)
 KA_LIBRARY(libpng, KALUA_SONAME_PNG16, FUNCTIONS)
 
