@@ -25,12 +25,14 @@ on_pocl7() { OCL_ICD_VENDORS=$tools/pocl/etc/OpenCL/vendors specs build "${repea
 
 on_intel() { OCL_ICD_VENDORS=$tools/intel/etc/OpenCL/vendors specs build "${repeated[@]}" "$@"; }
 
-# Oclgrind exits 0 whatever it finds, so its log decides.
+# Oclgrind exits 0 whatever it finds, so its log decides. That goes through a pipe, because each
+# process that a spec starts would empty a file.
 on_oclgrind() {
   local findings=$logs/oclgrind-findings.log
-  local launcher=(oclgrind --data-races --check-api --max-errors 20 --log "$findings")
-  : >"$findings"
-  KALUA_TRAITS=gpu specs build --tags grind "${repeated[@]}" "$@" || return
+  local launcher=(oclgrind --data-races --check-api --max-errors 20 --log /dev/fd/9)
+  {
+    KALUA_TRAITS=gpu specs build --tags grind "${repeated[@]}" "$@" 9>&1 >&8 | cat >"$findings"
+  } 8>&1 || return
   if [[ -s $findings ]]; then
     cat "$findings"
     die "Oclgrind reported the errors above"
