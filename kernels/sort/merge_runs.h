@@ -1,0 +1,149 @@
+// The merge sort's CPU shape: each work-item takes whole pieces, and works through them a block at
+// a time, in vector registers where the items are integers.
+
+#if NETWORKS
+#include "sort/network.h"
+#else
+#define BLOCK 8
+#define MERGE_BLOCK 512
+#define sort_block insertion_sort
+
+KA_INLINE void merge_block(const Row *row, global const Item *a, int a_count, global const Item *b,
+                           int b_count, global const Item *end, global Item *out) {
+  const Place b_end = b - a + b_count;
+  Place i = 0, j = b - a;
+  for (int k = 0; k < a_count + b_count; k++) out[k] = take_next(row, a, &i, a_count, &j, b_end);
+}
+#endif
+
+#if NETWORKS && !INDICES && defined INFINITY_BITS
+#define LOSES_TIES 1
+
+// Rewrites the stretch of a sorted row that equals `like`, in the order of the keys.
+KA_INLINE void restore_ties(const Row *row, long length, Key like, global Key *sorted) {
+  const Key wanted = ordinal(like, row->descending);
+  long place = 0, end = 0;
+  for (long i = 0; i < length; i++) {
+    place += ordinal(row->keys[i], row->descending) < wanted;
+    end += ordinal(row->keys[i], row->descending) <= wanted;
+  }
+  for (long i = 0; place < end; i++) {
+    sorted[place] = row->keys[i];
+    place += canonical(row->keys[i]) == like;
+  }
+}
+
+KA_INLINE void flag_ties(global const Key *keys, int count, global int *flag) {
+  Key found = 0;
+  for (int i = 0; i < count; i++) found |= (keys[i] == SIGN_BIT) | is_nan(keys[i]);
+  if (found && !*flag) *flag = 1;
+}
+#else
+#define LOSES_TIES 0
+#endif
+
+// Asks for what a merge will probably read in a few blocks' time: two streams that advance by fits
+// and starts are more than the hardware's prefetcher follows.
+KA_INLINE void prefetch_run(global const Item *items) {
+#if NETWORKS && KA_SWEEPS
+  const size_t ahead = (size_t)(items + 3 * BLOCK), line = 64;
+#pragma unroll
+  for (size_t i = 0; i < BLOCK * sizeof(Item) / 2; i += line)
+    __builtin_prefetch((const void *)(ahead + i));
+#endif
+}
+
+KA_INLINE void make_results(const Row *row, global Item *items, int count) {
+  for (int i = 0; i < count; i++) items[i] = make_result(row, items[i]);
+}
+
+// The parts of two runs that merge into one block.
+typedef struct {
+  long a, b;
+  int a_count, b_count;
+} Cut;
+
+KA_INLINE Cut next_cut(const Row *row, global const Item *items, Pair pair, Cut cut, long wanted) {
+  const long a = cut.a + cut.a_count, b = cut.b + cut.b_count;
+  const long count = min((long)MERGE_BLOCK, wanted);
+  const int a_count = split(row, items + a, pair.middle - a, items + b, pair.end - b, count);
+  const Cut next = {a, b, a_count, count - a_count};
+  return next;
+}
+
+// Writes places [begin, end) of the merge of a pair, given that `taken` items of its first run
+// come before them. Returns how many come before `end`.
+KA_INLINE long merge(const Row *row, global const Item *from, Pair pair, long begin, long end,
+                     long taken, bool last, global Item *to) {
+  Cut cut = {pair.begin + taken, pair.middle + (begin - pair.begin - taken), 0, 0};
+  for (long place = begin; place < end;) {
+    // The next block is cut before this one is merged, so that the CPU works on both at once.
+    const int count = cut.a_count + cut.b_count;
+    const Cut next = next_cut(row, from, pair, cut, end - place - count);
+    if (cut.a_count == 0 || cut.b_count == 0) {
+      global const Item *only = from + (cut.a_count ? cut.a : cut.b);
+      for (int i = 0; i < count; i++) to[place + i] = only[i];
+    } else {
+      prefetch_run(from + cut.a);
+      prefetch_run(from + cut.b);
+      merge_block(row, from + cut.a, cut.a_count, from + cut.b, cut.b_count, from + pair.end,
+                  to + place);
+    }
+    if (last) make_results(row, to + place, count);
+    place += count;
+    cut = next;
+  }
+  return cut.a - pair.begin;
+}
+
+// Sorts places [begin, end) of a row into `target`. Runs are merged as soon as both exist, while
+// they are still in the cache.
+KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end,
+                          global Item *target, global Item *spare) {
+  const long length = end - begin;
+  const int levels = 64 - clz((ulong)(length - 1) / BLOCK);
+  for (long block = 0; block < length; block += BLOCK) {
+    global Item *from = levels % 2 ? spare : target, *to = levels % 2 ? target : spare;
+    const int count = min((long)BLOCK, length - block);
+#if LOSES_TIES
+    flag_ties(row->keys + begin + block, count, pass->flag);
+#endif
+    for (int i = 0; i < count; i++) from[block + i] = make_item(row, begin + block + i);
+    sort_block(row, from + block, count);
+    if (levels == 0 && pass->last) make_results(row, from, count);
+    for (long run = BLOCK; run < length && (block & run || block + count == length); run *= 2) {
+      const Pair pair = pair_from(block & -(2 * run), run, length);
+      merge(row, from, pair, pair.begin, pair.end, 0, pass->last && 2 * run >= length, to);
+      global Item *merged = to;
+      to = from, from = merged;
+    }
+  }
+}
+
+KA_INLINE void merge_piece(const Pass *pass, const Row *row, long begin, long end,
+                           global const Item *from, global Item *to) {
+  const Pair pair = pair_from(begin - begin % (2 * pass->run), pass->run, pass->length);
+  const long before = split_pair(row, from, pair, begin);
+  const long taken = merge(row, from, pair, begin, end, before, pass->last, to);
+  if (taken != split_pair(row, from, pair, end)) *pass->flag = 1;
+}
+
+// Does one worker's share of a pass. Where rows are not cut, `spare` has a row for each worker.
+KA_INLINE void sort_share(const Pass *pass, Row first, long worker, long workers) {
+  const long tasks = pass->rows * pass->pieces, stop = tasks * (worker + 1) / workers;
+  for (long task = tasks * worker / workers; task < stop; task++) {
+    const long index = pass->pieces == 1 ? task : task / pass->pieces,
+               offset = index * pass->length;
+    const long begin = (task - index * pass->pieces) * pass->piece;
+    const long end = min(begin + pass->piece, pass->length);
+    const Row row = row_at(first, offset);
+    global Item *target = pass->target + offset;
+    global Item *spare = pass->spare + (pass->pieces == 1 ? worker * pass->length : offset);
+    if (pass->run == 0) sort_piece(pass, &row, begin, end, target + begin, spare + begin);
+    if (pass->run > 0) merge_piece(pass, &row, begin, end, spare, target);
+#if LOSES_TIES
+    if (pass->run < 0 && begin == 0) restore_ties(&row, pass->length, 0, target);
+    if (pass->run < 0 && end == pass->length) restore_ties(&row, end, MAGNITUDE_BITS, target);
+#endif
+  }
+}
