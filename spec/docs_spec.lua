@@ -3,9 +3,11 @@
 local lfs = require "lfs"
 local support = require "spec.support"
 
-local pages = { "README.md" }
-for name in lfs.dir(support.root .. "/docs") do
-  pages[#pages + 1] = name:match "%.md$" and "docs/" .. name
+local pages = {}
+for _, folder in ipairs { "", "docs/" } do
+  for name in lfs.dir(support.root .. "/" .. folder) do
+    pages[#pages + 1] = name:match "%.md$" and folder .. name
+  end
 end
 table.sort(pages)
 

@@ -265,14 +265,11 @@ assert np.load("number.npy").shape == () and np.load("number.npy") == 0.1
     local folder, array = support.folder() .. "/", counting { 3, 1500, 1501 }
     ka.save(folder .. "whole.npy", array)
     ka.save(folder .. "row.npy", array[2])
-    ka.save(
-      folder .. "views.npz",
-      {
-        turned = array:transpose(),
-        mixed = array:transpose { 2, 3, 1 },
-        back = array:slice({}, { -1, 1, -1 }, { 2, -1 }),
-      }
-    )
+    ka.save(folder .. "views.npz", {
+      turned = array:transpose(),
+      mixed = array:transpose { 2, 3, 1 },
+      back = array:slice({}, { -1, 1, -1 }, { 2, -1 }),
+    })
     python(
       [[
 a = np.arange(3 * 1500 * 1501).reshape(3, 1500, 1501)

@@ -1,4 +1,5 @@
--- Assertions on arrays, and a way to repeat specs on every device, for busted.
+-- For busted: adds `assert.array_equal(expected, actual)` and `assert.array_near(expected, actual,
+-- {rtol, atol})`, and repeats specs on every device.
 
 local assert = require "luassert"
 local compare = require "kalua.internal.compare"

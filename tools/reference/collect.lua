@@ -78,6 +78,7 @@ end
 function Collector:add_type(topic, name)
   if self.placed[name] or not self.types[name] then return end
   self.placed[name] = true
+  if name == topic.module then return end
   table.insert(topic.entries, self.types[name])
   for _, member in ipairs(self.strays[name] or {}) do
     self:add_member(topic, member)

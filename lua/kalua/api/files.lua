@@ -42,7 +42,7 @@ end
 ---Lua numbers are stored as `f64`. The file is replaced in one step, so a save that fails leaves
 ---the old one whole.
 ---@param path string Used as it is: no ending is added.
----@param value kalua.Array|number|table<string, kalua.Array|number|boolean>
+---@param value kalua.Array|number|table<string, any>
 ---@param options? kalua.SaveOptions
 function ka.save(path, value, options)
   local compress = check.options("save", options, { "compress" }).compress

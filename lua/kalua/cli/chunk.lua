@@ -72,7 +72,7 @@ function chunk.describe_error(problem)
     local printable = metatable and metatable.__tostring
     problem = printable and problem or ("(error object is a %s value)"):format(type(problem))
   end
-  local message = tostring(problem)
+  local message = tostring(select(2, pcall(tostring, problem)))
   local module_path = message:match("^error loading module '.-' from file '(.-)':\n")
   if module_path then message = explain_file(message, module_path) end
   local frames = debug.traceback("", 2):gsub("\n\tkalua/[^\n]*", ""):gsub("\n\t%[C%]: at 0x%x+", "")

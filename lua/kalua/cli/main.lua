@@ -56,15 +56,16 @@ local function run_lua_init()
 end
 
 ---@param path string
+---@param arguments string[]
 ---@return boolean succeeded
-local function run_script(path)
+local function run_script(path, arguments)
   local folder = path ~= "-" and (terminal.real_path(path) or ""):match("^(.*)/")
   if folder then
     package.path = ("%s/?.lua;%s/?/init.lua;%s"):format(folder, folder, package.path)
     package.cpath = ("%s/?.so;%s"):format(folder, package.cpath)
   end
   local loaded, problem = chunk.from_file(path)
-  return run(loaded, problem, arg)
+  return run(loaded, problem, arguments)
 end
 
 ---@return boolean succeeded
@@ -88,7 +89,7 @@ local function reads_input(command)
   for _, action in ipairs(command.actions) do
     if action.option == "-e" then return false end
   end
-  return not (command.script or command.version or command.devices)
+  return not (command.script or command.spec or command.version or command.devices)
 end
 
 ---@param command kalua.Command
@@ -98,7 +99,8 @@ local function run_program(command)
   for _, action in ipairs(command.actions) do
     if not ACTIONS[action.option](action.value) then return false end
   end
-  if command.script and not (command.spec and run_specs or run_script)(arg[0]) then return false end
+  if command.spec and not run_specs() then return false end
+  if command.script and not run_script(command.script, command.arg) then return false end
   if not report(terminal.finish_work()) then return false end
   if not (command.interactive or reads_input(command)) then return true end
   return require("kalua.cli.repl").run() or command.interactive == true
@@ -156,7 +158,7 @@ local function plan(words)
     io.stdout:write(options.USAGE)
     return 0
   end
-  rawset(_G, "arg", table.move(words, 0, #words, -(command.script or #words + 1), {}))
+  rawset(_G, "arg", command.arg)
   return obey(command) and 0 or 1
 end
 

@@ -26,7 +26,8 @@ With no script, kalua is a prompt with `ka` loaded.
 
 ---@class (private) kalua.Command
 ---@field actions {option: string, value: string}[] -e, -l, -j and -O, in order
----@field script? integer where the script, `-` or `--spec` stands on the line
+---@field script? string its path, or `-`
+---@field arg string[] the whole line, numbered so that the script or `--spec` is at 0
 ---@field spec? boolean
 ---@field interactive? boolean
 ---@field version? boolean
@@ -87,7 +88,8 @@ function options.parse(words)
   end
   command.spec = words[i] == "--spec"
   if words[i] == "--" then i = i + 1 end
-  command.script = words[i] and i
+  command.script = not command.spec and words[i] or nil
+  command.arg = table.move(words, 0, #words, -i, {})
   return command
 end
 
