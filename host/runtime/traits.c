@@ -140,6 +140,7 @@ static void drop_fp64(ka_device *device) {
   char *extension = find_word(device->traits.target.extensions, "cl_khr_fp64");
   if (extension) memset(extension, ' ', strlen("cl_khr_fp64"));
   device->traits.target.fp64 = false;
+  device->traits.build_flags = "-cl-single-precision-constant";
 }
 
 // These let specs run, on any device, the code that other devices need.

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NUMBER(id, name, c_name, size) [id] = {id, name, c_name, size, size, 0, NULL}
+#define NUMBER(id, name, c_name, size) [id] = {id, 0, name, c_name, size, size, NULL}
 
 const ka_dtype ka_dtypes[KA_STRUCT] = {
     NUMBER(KA_BOOL, "bool", "uchar", 1), NUMBER(KA_I8, "i8", "char", 1),
@@ -143,7 +143,7 @@ static known_struct *lay_out(const char *name, const ka_field *fields, int count
   }
   name = keep_name(&space, name);
   made->dtype =
-      (ka_dtype){KA_STRUCT, name, name, round_up(size, align), align, count, made->fields};
+      (ka_dtype){KA_STRUCT, count, name, name, round_up(size, align), align, made->fields};
   return made;
 }
 

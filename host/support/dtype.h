@@ -39,10 +39,10 @@ typedef struct {
 
 struct ka_dtype {
   ka_type_id id;
+  int field_count;
   const char *name;   // "f32", or the struct's name
   const char *c_name; // in OpenCL C: "float"; "uchar" for bool; the struct's name
   size_t size, align;
-  int field_count;
   const ka_field *fields;
 };
 

@@ -29,7 +29,7 @@ void ka_number_format(ka_number value, const ka_dtype *dtype, char *text, size_t
   } else {
     for (int digits = 1; digits <= DBL_DECIMAL_DIG; digits++) {
       snprintf(text, size, "%.*g", digits, value.real);
-      ka_cell back;
+      ka_cell back = {0};
       ka_number_store((ka_number){KA_F64, .real = strtod(text, NULL)}, dtype, &back);
       if (ka_number_load(dtype, &back).real == value.real) break;
     }
