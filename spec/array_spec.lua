@@ -378,3 +378,32 @@ describe("tostring", function()
     end
   end)
 end)
+
+describe("any arguments at all", function()
+  it("give a result or a Lua error", function()
+    local point = ka.struct("point", { { "x", "i64" } })
+    local freed, random = ka.ones(2), support.random(4)
+    freed:free()
+    local arrays = { ka.ones { 2, 3 }, ka.zeros { 0, 2 }, ka.zeros(2, point), ka.ones {}, freed }
+    local numbers = { 0, 1, 2, -1, 1.5, 0 / 0, -2 ^ 63, 2 ^ 62, RANGES.i64[1], RANGES.u64[2] }
+    local others = { "x", "f16", "\0", true, print, io.stdout, point, ka.device(), { x = 1 } }
+    local function any(depth)
+      local kind = random.choice { arrays, numbers, numbers, others, depth < 2 and "list" }
+      if kind ~= "list" then return kind and random.choice(kind) or nil end
+      return { unpack({ any(depth + 1), any(depth + 1), any(depth + 1) }, 1, random.integer(0, 3)) }
+    end
+    local a, metatable = arrays[1], getmetatable(freed)
+    local makers = { ka.array, ka.zeros, ka.full, ka.zeros_like, ka.from_bytes, ka.struct, ka.u8 }
+    local methods = { a.get, a.set, a.table, a.bytes, a.to, a.slice, a.reshape, a.transpose }
+    local more = { a.field, metatable.__index, metatable.__len }
+    for _ = 1, 20000 do
+      local functions = random.choice { makers, methods, more }
+      local first = functions == makers and any(0) or random.choice(arrays)
+      local arguments = { first, any(0), any(0), any(0) }
+      local succeeded, result =
+        pcall(random.choice(functions), unpack(arguments, 1, random.integer(0, 4)))
+      if not succeeded and result:match("^kalua/") then error(result) end
+      if succeeded and ka.is_array(result) then tostring(result) end
+    end
+  end)
+end)

@@ -24,6 +24,10 @@ void ka_queue_interrupt(void) {
   sem_post(&wake_up);
 }
 
+bool ka_queue_interruptible(void) {
+  return interruptible;
+}
+
 static void CL_CALLBACK on_complete(cl_event event, cl_int status, void *unused) {
   (void)event, (void)status, (void)unused;
   sem_post(&wake_up);

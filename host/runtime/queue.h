@@ -43,3 +43,4 @@ bool ka_queue_close(ka_device *device);
 // fail with "interrupted"; the work goes on.
 void ka_queue_allow_interrupts(bool allowed);
 void ka_queue_interrupt(void);
+bool ka_queue_interruptible(void);

@@ -232,6 +232,10 @@ static bool await(const ka_storage *storage, int access, ka_error *error) {
 }
 
 bool ka_array_read(const ka_array *array, void *destination, ka_error *error) {
+  // The driver's read is a wait in itself, so going first saves a round trip to the device. That
+  // wait cannot be interrupted, and a profile would count it as part of the read.
+  if (!array->storage->host && !ka_queue_interruptible() && !ka_profiling)
+    return move(array, destination, KA_READ, error) && await(array->storage, KA_READ, error);
   return await(array->storage, KA_READ, error) && move(array, destination, KA_READ, error);
 }
 

@@ -9,7 +9,7 @@ local Array = require "kalua.internal.array"
 
 ---Makes an array from nested lists, or a copy of an array. With no type named, booleans make `bool`
 ---and numbers make `f32`, and a whole number that `f32` would change is an error.
----@param values table|kalua.Array
+---@param values any[]|kalua.Array
 ---@param dtype? kalua.Dtype
 ---@return kalua.Array
 function ka.array(values, dtype)
