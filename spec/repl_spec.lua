@@ -31,6 +31,10 @@ describe("the prompt, in a pipe #once", function()
     assert.equal("12\t2\t1\tnil\tnil\tnumber\n", printed(input))
   end)
 
+  it("works on when the standard globals are overwritten", function()
+    assert.equal("{a = 1}\n2\n", printed "next, type, table = 1, 2, 3\n{a = 1}\nka.ones(2):sum()")
+  end)
+
   it("takes a byte-order mark, a shebang and CRLF", function()
     assert.equal("2\n", printed "\xEF\xBB\xBF#!/usr/bin/env kalua\r\nx = 1 -- café\r\nx + 1\r\n")
   end)

@@ -53,22 +53,40 @@ static int open_core(lua_State *L) {
 static int run_embedded(lua_State *L) {
   const ka_embedded *file = lua_touserdata(L, lua_upvalueindex(1));
   if (luaL_loadbuffer(L, file->data, file->size, file->name) != 0) return lua_error(L);
+  lua_pushvalue(L, lua_upvalueindex(2));
+  lua_setfenv(L, -2);
   lua_insert(L, 1);
   lua_call(L, lua_gettop(L) - 1, 1);
   return 1;
 }
 
+// kalua's Lua files see the globals as they are now, so that a user's `next = ...` or `type = ...`
+// breaks neither the library nor the prompt. Globals that come later are still found.
+static void push_own_globals(lua_State *L) {
+  lua_newtable(L);
+  for (lua_pushnil(L); lua_next(L, LUA_GLOBALSINDEX); lua_rawset(L, -4)) {
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  lua_newtable(L);
+  lua_pushvalue(L, LUA_GLOBALSINDEX);
+  lua_setfield(L, -2, "__index");
+  lua_setmetatable(L, -2);
+}
+
 void ka_preload(lua_State *L) {
+  push_own_globals(L);
   lua_getfield(L, LUA_REGISTRYINDEX, "_PRELOAD");
   lua_pushcfunction(L, open_core);
   lua_setfield(L, -2, CORE);
   for (const ka_embedded *file = ka_embedded_files; file->name; file++) {
     if (!push_module_name(L, file)) continue;
     lua_pushlightuserdata(L, (void *)file);
-    lua_pushcclosure(L, run_embedded, 1);
+    lua_pushvalue(L, -4);
+    lua_pushcclosure(L, run_embedded, 2);
     lua_settable(L, -3);
   }
-  lua_pop(L, 1);
+  lua_pop(L, 2);
 }
 
 // `require "kalua"` in a stock luajit. Its all-in-one searcher looks for luaopen_kalua_busted and
