@@ -12,13 +12,14 @@
 typedef enum { KA_LANE_MAIN, KA_LANE_INLINE, KA_LANES } ka_lane;
 
 typedef struct ka_device {
-  int position;                                // in the list, from 0
-  const char *name, *type, *platform, *driver; // type: "cpu", "gpu" or "accelerator"
+  int position; // in the list, from 0
   int compute_units;
+  const char *name, *type, *platform, *driver; // type: "cpu", "gpu" or "accelerator"
   size_t max_group_size, max_group_extent[3];
   uint64_t local_memory, global_memory, max_allocation, max_constant;
-  bool spirv;
   ka_traits traits;
+  bool spirv;
+  bool exported; // others enqueue here too: no inline launches, and every wait asks the driver
 
   cl_platform_id platform_id;
   cl_device_id ids[KA_LANES]; // the inline one is NULL where there is none
@@ -27,7 +28,6 @@ typedef struct ka_device {
 
   // Tickets of the main lane: see queue.h.
   uint64_t submitted, completed;
-  bool exported; // others enqueue here too: no inline launches, and every wait asks the driver
 
   cl_event checkpoint; // queue.c: a marker that bounds the work in flight, and its ticket
   uint64_t checkpoint_ticket;

@@ -179,7 +179,7 @@ static int start_pocl(cl_platform_id platform, cl_device_id ids[KA_MAX_DEVICES])
   // PoCL sets this itself, and would leave it set.
   ka_driver_lend("HWLOC_PLUGINS_PATH", "/dev/null");
 
-  thread_list threads;
+  thread_list threads = {0};
   list_threads(&threads);
   int before = threads.count;
   int count = get_devices(platform, ids);

@@ -170,7 +170,7 @@ static bool move_by_driver(const ka_array *array, void *packed, ka_access access
 // `sorted` is the array's elements in the order of their addresses. `image` is the array as it
 // appears in a packed copy of `sorted`.
 static void sort_axes(const ka_array *array, ka_array *sorted, ka_array *image) {
-  int order[KA_MAX_DIMS];
+  int order[KA_MAX_DIMS] = {0};
   for (int d = 0; d < array->ndim; d++) {
     int at = d;
     for (; at > 0 && llabs(array->strides[order[at - 1]]) < llabs(array->strides[d]); at--)
