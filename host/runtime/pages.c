@@ -47,3 +47,14 @@ void ka_pages_free(void *data, size_t bytes) {
   size_t stagger = (uintptr_t)data % HUGE_PAGE;
   munmap((char *)data - stagger, stagger + bytes);
 }
+
+// Left alone, each small page would take a fault of its own, which costs more than filling it.
+void ka_pages_prepare(void *data, size_t bytes) {
+  enum { WORTH_A_CALL = 128 << 10 };
+  if (bytes < WORTH_A_CALL) return;
+  size_t before = (uintptr_t)data % (size_t)getpagesize();
+  madvise((char *)data - before, before + bytes, MADV_HUGEPAGE);
+#ifdef MADV_POPULATE_WRITE
+  madvise((char *)data - before, before + bytes, MADV_POPULATE_WRITE);
+#endif
+}

@@ -9,5 +9,8 @@
 void *ka_pages_new(size_t bytes);
 void ka_pages_free(void *data, size_t bytes);
 
+// Readies new memory from another allocator that is about to be written from end to end.
+void ka_pages_prepare(void *data, size_t bytes);
+
 // Whether new memory of this size holds zeros.
 bool ka_pages_are_zeroed(size_t bytes);
