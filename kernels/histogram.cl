@@ -4,11 +4,12 @@
 // defines
 //   SAMPLE, DECODE           the samples' type, and how they are read
 //   EDGE                     the type that samples are compared in
-//   EVEN                     1 if `scale` finds a sample's bin to within one; 0 to search the edges
+//   EVEN                     1 if `scale` places a sample to within half a bin; 0 to search the edges
 //   WEIGHT, DECODE_WEIGHT    likewise for the weights, if there are any
 //   TOTAL                    the type that bins are summed in
 //   RESULT, ENCODE           the type that they are stored as, and the conversion to it
 #include "operands.h"
+#include "runs.h"
 
 enum { TALLY, COLLECT };
 
@@ -18,19 +19,25 @@ typedef struct {
   EDGE low, high, scale;
 } binning;
 
-// A bin holds its lower edge, and the last one its upper edge too. Gives `count` outside them all.
-KA_INLINE int bin_of(binning bins, EDGE sample) {
-  const bool inside = (sample >= bins.low) & (sample <= bins.high);
+// A bin holds its lower edge, and the last one its upper edge too. A sample's bin is found in two
+// steps: an edge beside it, which for even bins reads no memory, and then the side that it is on.
+// A sample outside all bins is moved to the last edge, and so comes out as bin `count`.
+KA_INLINE int edge_beside(binning bins, EDGE *sample) {
+  const bool inside = (*sample >= bins.low) & (*sample <= bins.high);
+  const int last = inside & (*sample == bins.high) ? bins.count - 1 : bins.count;
+  *sample = inside ? *sample : bins.high;
 #if EVEN
-  const EDGE scaled = (sample - bins.low) * bins.scale;
-  const int guess = min((int)(inside ? scaled : 0), bins.count - 1);
-  const int bin = guess - (sample < bins.edges[guess]) + (sample >= bins.edges[guess + 1]);
+  const int edge = (*sample - bins.low) * bins.scale + 0.5f;
 #else
-  int bin = 0;
-  for (int span = bins.count; span > 1; span -= span / 2)
-    bin += (bins.edges[bin + span / 2] <= sample) * (span / 2);
+  int edge = 0;
+  for (int span = bins.count + 1; span > 1; span -= span / 2)
+    edge += (bins.edges[edge + span / 2] <= *sample) * (span / 2);
 #endif
-  return inside ? min(bin, bins.count - 1) : bins.count;
+  return edge < last ? edge : last;
+}
+
+KA_INLINE int bin_at(binning bins, int edge, EDGE sample) {
+  return edge - (sample < bins.edges[edge]);
 }
 
 #ifdef WEIGHT
@@ -71,7 +78,7 @@ KA_INLINE void tally_share(global TOTAL *tallies, local subtotal *subtotals, int
     }
 #pragma unroll
     for (int k = 0; k < BATCH; k++) {
-      const int bin = bin_of(bins, batch[k]);
+      const int edge = edge_beside(bins, &batch[k]), bin = bin_at(bins, edge, batch[k]);
       if (bin == bins.count || first + k * GROUP_ITEMS >= end) continue;
       if (spread > 0)
         ka_atomic_add(subtotals + bin * spread + (first & (spread - 1)), amounts[k]);
@@ -109,7 +116,30 @@ kernel void histogram(global void *result, global void *tallies, int step, long 
 }
 
 #else
+#define STRETCH 256
+
+// The first loop vectorises; the second is what is left to do one sample at a time.
+KA_INLINE void tally_stretch(global TOTAL *rows, long pitch, int spread, binning bins,
+                             global const SAMPLE *samples, global const void *weights, long start,
+                             int count) {
+  EDGE values[STRETCH];
+  int edges[STRETCH];
+  INDEPENDENT_LOOP(16) for (int k = 0; k < count; k++) {
+    EDGE sample = DECODE(samples[start + k]);
+    edges[k] = edge_beside(bins, &sample);
+    values[k] = sample;
+  }
+  global TOTAL *row[4];
+  for (int j = 0; j < 4; j++) row[j] = rows + (j & (spread - 1)) * pitch;
+  int k = 0;
+  for (; k + 4 <= count; k += 4)
+    for (int j = 0; j < 4; j++)
+      row[j][bin_at(bins, edges[k + j], values[k + j])] += WEIGHT_AT(start + k + j);
+  for (; k < count; k++) rows[bin_at(bins, edges[k], values[k])] += WEIGHT_AT(start + k);
+}
+
 // Each part has rows of its own, with a place after the last bin for the samples that miss.
+FULL_WIDTH
 kernel void histogram(global void *result, global void *tallies, int step, long size, long run,
                       long copies, long pitch, int spread, global const EDGE *edges, int count,
                       EDGE scale, global const void *samples, global const void *weights) {
@@ -117,10 +147,8 @@ kernel void histogram(global void *result, global void *tallies, int step, long 
   const long start = ka_index() * run, end = min(start + run, size);
   if (step == TALLY) {
     global TOTAL *own = (global TOTAL *)tallies + ka_index() * spread * pitch;
-    for (long index = start; index < end; index++) {
-      const int bin = bin_of(bins, DECODE(((global const SAMPLE *)samples)[index]));
-      own[(index & (spread - 1)) * pitch + bin] += WEIGHT_AT(index);
-    }
+    for (long at = start; at < end; at += STRETCH)
+      tally_stretch(own, pitch, spread, bins, samples, weights, at, min(end - at, (long)STRETCH));
   } else {
     for (long bin = start; bin < end; bin++) collect(result, tallies, copies, pitch, bin);
   }

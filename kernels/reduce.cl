@@ -1,10 +1,10 @@
-// Reductions. The axis is cut into `parts` of `run` elements. With one part the totals are results;
-// otherwise they go to `upper`, which the next launch, with `level` one higher, reads as `lower`.
+// Reductions. The axis is cut into `parts` of `run` elements. With one part `target` gets results;
+// otherwise it gets totals, which the next launch, with `level` one higher, reads as `lower`.
 // `width` is the size of a team on a GPU, and the columns on one line on a CPU.
 #if KA_GPU
 #include "fold/gpu.h"
 
-kernel void reduce(global void *result, global const void *lower, global void *upper, int level,
+kernel void reduce(global void *target, global const void *lower, int level,
                    long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
   local accumulator shared[GROUP_ITEMS];
   const cursor first = FIRST_CURSOR;
@@ -14,9 +14,9 @@ kernel void reduce(global void *result, global const void *lower, global void *u
   const accumulator total = combine(scan_team(ka_context, own, share, neutral, shared), share);
   if (own.member == own.size - 1 && !own.idle) {
     if (parts == 1)
-      write_result(result, own.index, first, combine(lift(init), total));
+      write_result(target, own.index, first, combine(lift(init), total));
     else
-      ((global accumulator *)upper)[own.index] = total;
+      ((global accumulator *)target)[own.index] = total;
   }
 }
 
@@ -36,7 +36,8 @@ KA_INLINE void fold_parts(global const accumulator *lower, cursor first, job cur
   cascade_total(parts, first.neutral, totals);
 }
 
-kernel void reduce(global void *result, global const void *lower, global void *upper, int level,
+FULL_WIDTH
+kernel void reduce(global void *target, global const void *lower, int level,
                    long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;
   job current = first_job(ka_index(), ka_range(0), slabs, parts, first.columns, width);
@@ -50,9 +51,9 @@ kernel void reduce(global void *result, global const void *lower, global void *u
 
     const long index = job_index(current, parts, first.columns);
     if (parts == 1)
-      EACH_COLUMN(k, strip) write_result(result, index + k, first, combine(lift(init), totals[k]));
+      EACH_COLUMN(k, strip) write_result(target, index + k, first, combine(lift(init), totals[k]));
     else
-      EACH_COLUMN(k, strip)((global accumulator *)upper)[index + k] = totals[k];
+      EACH_COLUMN(k, strip)((global accumulator *)target)[index + k] = totals[k];
   }
 }
 #endif

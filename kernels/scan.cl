@@ -188,6 +188,7 @@ KA_INLINE void scan_parts(global accumulator *lower, cursor first, job current, 
   }
 }
 
+FULL_WIDTH
 kernel void scan(global void *result, global void *lower, global void *upper, int level, int step,
                  long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;

@@ -2,6 +2,7 @@
 //   COMBINE(left, right)  an associative operator on VALUE
 //   BUILT_IN              1 if that also commutes and takes vectors
 //   EXACT                 1 if it never rounds
+//   DECISIVE              1 if any value but the neutral one settles the result
 //   EXTREME               for argmin and argmax alone: < or >
 //   KEYED                 for reduce_by_key alone
 #ifndef FOLD_ACCUMULATOR_H
@@ -25,7 +26,9 @@ KA_INLINE bool beats(VALUE value, VALUE other) {
 }
 
 KA_INLINE accumulator combine(accumulator left, accumulator right) {
-  const bool tie_won = (right.position < left.position) & !beats(left.value, right.value);
+  // Only on a GPU can `right` hold earlier elements than `left`.
+  const bool earlier = KA_GPU && right.position < left.position;
+  const bool tie_won = earlier & !beats(left.value, right.value);
   const bool won = beats(right.value, left.value) | tie_won;
   return (accumulator){won ? right.value : left.value, won ? right.position : left.position};
 }

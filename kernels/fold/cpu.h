@@ -4,6 +4,7 @@
 #define FOLD_CPU_H
 
 #include "fold/cursor.h"
+#include "runs.h"
 
 // Elements are folded in turn only within a block; blocks are joined in pairs.
 #define ROW_BLOCK (EXACT ? 4096 : BUILT_IN ? 1024 : 256)
@@ -13,7 +14,18 @@
 // The most columns in a job.
 #define STRIP (COLUMNS ? STRIP_COLUMNS : 1)
 
-#define EACH_COLUMN(column, width) for (int column = 0; column < (COLUMNS ? (width) : 1); column++)
+#define LANES 16
+
+// Loops over a job's columns: EACH_VALUE where the body is sure to vectorise.
+#define EACH_VALUE(k, width)                                                                       \
+  INDEPENDENT_LOOP(LANES) PRAGMA(clang loop unroll(disable)) for (int k = 0; k < (width); k++)
+#if !COLUMNS
+#define EACH_COLUMN(k, width) for (int k = 0; k < 1; k++)
+#elif BUILT_IN && !defined(EXTREME)
+#define EACH_COLUMN EACH_VALUE
+#else
+#define EACH_COLUMN(k, width) PRAGMA(clang loop unroll(disable)) for (int k = 0; k < (width); k++)
+#endif
 
 // Jobs ------------------------------------------------------------------------------------------
 
@@ -86,9 +98,7 @@ KA_INLINE void cascade_total(cascade blocks, VALUE neutral, accumulator *total) 
 // Vectors ---------------------------------------------------------------------------------------
 
 #if BUILT_IN
-#define LANES 16
-#define PASTE(type, width) type##width
-#define VECTOR_OF(type, width) PASTE(type, width)
+#define VECTOR_OF(TYPE, lanes) VECTOR(TYPE, lanes)
 typedef VECTOR_OF(VALUE, LANES) vector;
 
 typedef union {
@@ -96,9 +106,14 @@ typedef union {
   VALUE lane[LANES];
 } lanes;
 
-// Unrolled, such a loop would be left to a weaker vectoriser.
-#define EACH_LANE(lane)                                                                            \
-  _Pragma("clang loop vectorize_width(16) unroll(disable)") for (int lane = 0; lane < LANES; lane++)
+// Unrolled, such a loop is left to a weaker vectoriser. That only pays where elements lie apart:
+// it loads them one by one, which is faster than a gather instruction.
+#if SCATTERED
+#define EACH_LANE(k) PRAGMA(unroll) for (int k = 0; k < LANES; k++)
+#else
+#define EACH_LANE(k)                                                                               \
+  PRAGMA(clang loop vectorize_width(LANES) unroll(disable)) for (int k = 0; k < LANES; k++)
+#endif
 
 KA_INLINE vector read_vector(cursor at) {
   lanes values;
@@ -155,12 +170,31 @@ KA_INLINE accumulator fold_block(cursor at, int count) {
 
 // Folding a job ---------------------------------------------------------------------------------
 
-#if COLUMNS
+#if COLUMNS && defined(EXTREME)
+// Values and positions are kept in arrays of their own, so that the loop vectorises.
+KA_INLINE void push_rows(cascade *blocks, cursor first, job current, long start, long end) {
+  VALUE best[STRIP];
+  int rows[STRIP];
+  EACH_VALUE(k, blocks->width) best[k] = first.neutral, rows[k] = 0;
+  for (int row = 0; row < end - start; row++) {
+    const cursor at = seek(first, current.slab, start + row, current.column);
+    EACH_VALUE(k, blocks->width) {
+      const VALUE value = read_value(after(at, k));
+      rows[k] = max(rows[k], beats(value, best[k]) ? row : 0);
+      best[k] = combine_values(best[k], value);
+    }
+  }
+  EACH_COLUMN(k, blocks->width) cascade_slot(blocks)[k] = (accumulator){best[k], start + rows[k]};
+  cascade_push(blocks);
+}
+
+#elif COLUMNS
 KA_INLINE void push_rows(cascade *blocks, cursor first, job current, long start, long end) {
   accumulator *restrict totals = cascade_slot(blocks);
   EACH_COLUMN(column, blocks->width) totals[column] = lift(first.neutral);
   long row = start;
-  for (; row + 4 <= end; row += 4) {
+  // Short rows go four at a time, or each would wait for the totals that the last one stored.
+  for (; blocks->width < 16 * LANES && row + 4 <= end; row += 4) {
     const cursor a = seek(first, current.slab, row, current.column);
     const cursor b = seek(first, current.slab, row + 1, current.column);
     const cursor c = seek(first, current.slab, row + 2, current.column);
@@ -179,9 +213,9 @@ KA_INLINE void push_rows(cascade *blocks, cursor first, job current, long start,
 }
 
 #elif defined(EXTREME)
-// Positions cannot be tracked as fast as values compare, so this finds the block that holds the
-// extreme and then looks through that block alone.
-KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
+// Positions cannot be tracked as fast as values compare. So this finds the block that holds the
+// extreme, and within that block the start of the first LANES elements that hold it.
+KA_INLINE long narrow_down(cursor at, long count) {
   VALUE best = at.neutral;
   long found = 0;
   for (long done = 0; done < count; done += ROW_BLOCK) {
@@ -192,18 +226,31 @@ KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
   for (int stride = 8 * LANES; stride >= LANES; stride /= 8)
     while (found + stride < count && beats(best, fold_block(after(at, found), stride)))
       found += stride;
-  int offset = 0;
-  for (int k = min(count - found, (long)LANES) - 1; k >= 0; k--)
-    offset = beats(best, read_value(after(at, found + k))) ? offset : k;
-  *cascade_slot(blocks) = (accumulator){best, at.position + found + offset};
+  return found;
+}
+
+KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
+  const long start = count > LANES ? narrow_down(at, count) : 0;
+  accumulator best = read_element(after(at, start));
+#pragma clang loop unroll(disable)
+  for (long k = start + 1; k < min(count, start + LANES); k++) {
+    const VALUE value = read_value(after(at, k));
+    best.position = beats(value, best.value) ? at.position + k : best.position;
+    best.value = combine_values(best.value, value);
+  }
+  *cascade_slot(blocks) = best;
   cascade_push(blocks);
 }
 
 #else
 KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
   for (long done = 0; done < count; done += ROW_BLOCK) {
-    *cascade_slot(blocks) = fold_block(after(at, done), min(count - done, (long)ROW_BLOCK));
+    const accumulator total = fold_block(after(at, done), min(count - done, (long)ROW_BLOCK));
+    *cascade_slot(blocks) = total;
     cascade_push(blocks);
+#if DECISIVE
+    if (total != at.neutral) break;
+#endif
   }
 }
 #endif

@@ -2,7 +2,8 @@
 // shape {slabs, length, columns} and fold along its middle axis. The host defines
 //   COLUMNS         0 if there is one column, else 1
 //   STRIDED_AXES    0 for flat operands, else the number of axes that they have in memory
-//   STEP_k          operand k's stride along the last of those: 0, 1 or LAST_STRIDE(k)
+//   STEP_k          operand k's stride along the last of those: 0, 1, -1 or LAST_STRIDE(k)
+//   SCATTERED       1 if any is LAST_STRIDE(k)
 //   RESULT, ENCODE  the type that results are stored as, and the conversion to it
 //   FINISH          the result, in terms of `total` and the scalar operands
 // A line is a stretch of elements along that last axis, so that each operand steps evenly.

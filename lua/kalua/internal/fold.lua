@@ -35,7 +35,8 @@ local folds = {}
 ---@field may_trap boolean whether it may divide an integer by zero
 ---@field accumulator_size integer
 ---@field defines table<string, any>
----@field kernels table
+---@field kernels table by machine and layout
+---@field row_kernels table<kalua.Device, kalua.FoldKernel> those for a flat array as a whole
 
 ---@param traits kalua.FoldTraits
 ---@param info kalua.TypeInfo
@@ -83,10 +84,12 @@ function folds.new(form, op, traits)
     may_trap = (combine.text .. (traits.source or "")):find("[/%%]") ~= nil,
     accumulator_size = accumulator_size(traits, form.result),
     kernels = {},
+    row_kernels = {},
     defines = {
       ["COMBINE(left, right)"] = combine.text,
       BUILT_IN = built_in and 1 or 0,
       EXACT = combine.exact and 1 or 0,
+      DECISIVE = built_in and form.result.kind == "bool" and 1 or 0,
       EXTREME = traits.extreme,
       KEYED = traits.keyed and 1 or nil,
       FINISH = traits.finish or "total",
@@ -172,6 +175,10 @@ end
 function folds.reduce(fold, values, options)
   local operation = fold.operation
   local shape, flat, first = core.broadcast_shape(operation, unpack(values))
+  if flat and next(options) == nil then
+    local value = launch.reduce_briefly(fold, first, values)
+    if value ~= nil then return value end
+  end
   local folded = layout.folded_axes(operation, options.axis, #shape)
   local reduced, length =
     layout.reduced_shape(shape, folded, arguments.flag(operation, options, "keepdims"))

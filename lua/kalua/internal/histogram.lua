@@ -19,7 +19,7 @@ local EPSILON = { f32 = 2 ^ -23, f64 = 2 ^ -52 }
 ---@class kalua.Binning
 ---@field edges kalua.Array
 ---@field count integer of bins
----@field scale number? bins for each unit, where that finds a sample's bin to within one
+---@field scale number? bins for each unit, where that places a sample to within half a bin
 
 local single = ffi.new("float[1]")
 
@@ -123,7 +123,7 @@ local function even_bins(a, count, range, dtype)
     check.fail(message, dtype, count, low, high)
   end
   local width, reach = (high - low) / count, math.max(math.abs(low), math.abs(high))
-  local scales = width > math.max(16 * EPSILON[dtype] * reach, 1e-30) and reach < 1e30
+  local scales = width > math.max(20 * EPSILON[dtype] * reach, 1e-30) and reach < 1e30
   return { edges = edges, count = count, scale = scales and 1 / width or nil }
 end
 

@@ -19,7 +19,7 @@ tiles.GPU = {
 
 tiles.CPU = {
   items_per_core = 2,
-  strip_bytes = 4096, -- of adjacent columns' totals, which stay in the nearest cache
+  strip_bytes = 16384, -- of adjacent columns' totals, which stay in the nearest cache
   min_line = 256, -- of adjacent elements, for vector instructions to reach their pace
   min_run = 32, -- along the axis, in one part
   spread_bins = 2048, -- the most that one item spreads over several sets

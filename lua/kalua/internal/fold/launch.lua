@@ -34,13 +34,14 @@ local function gpu_tile(fold, machine)
   return min(machine.group, fitting), depth
 end
 
-local STEPS = { ["0"] = "0", ["1"] = "1", ["-"] = "0", s = "LAST_STRIDE(%d)" }
+local STEPS = { ["0"] = "0", ["1"] = "1", ["-"] = "0", r = "(-1)", s = "LAST_STRIDE(%d)" }
 
 ---@param fold kalua.Fold
 ---@param view kalua.Layout
 ---@return table<string, any>
 local function defines_for(fold, view)
   local defines = { COLUMNS = view.columns > 1 and 1 or 0, STRIDED_AXES = view.axes or 0 }
+  defines.SCATTERED = view.steps and view.steps:find("s") and 1 or 0
   for k = 1, #fold.form.kinds do
     defines["STEP_" .. k] = STEPS[view.steps and view.steps:sub(k, k) or "1"]:format(k)
   end
@@ -114,7 +115,7 @@ local function cut_for_cpu(kernel, view, length, level)
   end
   local items = kernel.machine.items
   local jobs = view.slabs * view.columns / view.line * ceil(view.line / kernel.strip)
-  if jobs >= items or length <= CPU.min_run then
+  if jobs >= 2 * items or length <= CPU.min_run * items then
     return kernel.threaded, min(items, jobs), 1, length, view.line
   end
   local run = ceil(length / items / CPU.min_run) * CPU.min_run
@@ -174,7 +175,7 @@ local function reduce_level(call, kernel, level, length, lower)
   local k, range, parts, run, width = cut(kernel, view, length, level)
   local upper = totals_for(call, parts)
   -- stylua: ignore
-  k:over(range, call.result, lower, upper, level, view.slabs, parts, run, width, call.init, length,
+  k:over(range, upper, lower, level, view.slabs, parts, run, width, call.init, length,
     view.columns, call.neutral, unpack(call.values))
   if parts == 1 then return end
   -- Reading waits for the threads, so that the next level need not wake them again.
@@ -186,6 +187,27 @@ end
 ---@param call kalua.FoldCall
 function launch.reduce(call)
   reduce_level(call, prepare(call), 0, call.view.length, call.result)
+end
+
+local ONE_ROW, NO_AXES = { columns = 1 }, {}
+
+---Reduces flat operands to a Lua value if one inline launch can, with none of the planning, which
+---would take longer than the launch.
+---@param fold kalua.Fold one with a built-in operator
+---@param first kalua.Array among the values
+---@param values any[]
+---@return any value nil if the operands are empty or too large
+function launch.reduce_briefly(fold, first, values)
+  local _, size, _, _, device = core.describe(first)
+  local kernel = fold.row_kernels[device] or kernel_for(fold, ONE_ROW, first)
+  fold.row_kernels[device] = kernel
+  if size == 0 or size > fold.inline_limit or kernel.machine.gpu then return nil end
+  local result = core.empty_on(device, NO_AXES, fold.stored.dtype, fold.operation)
+  local neutral = fold.operator.neutral
+  kernel.inline:over(1, result, result, 0, 1, 1, size, 1, neutral, size, 1, neutral, unpack(values))
+  local value = result:get()
+  result:free()
+  return value
 end
 
 ---@param call kalua.FoldCall

@@ -12,7 +12,7 @@ local layout = {}
 ---@field length integer
 ---@field columns integer
 ---@field line integer how many adjacent columns lie evenly spaced in memory
----@field steps string? a letter an operand, for its stride along a line: 0, 1, s(trided) or -
+---@field steps string? a letter an operand, for its stride along a line: 0, 1, r(eversed), s(trided) or -
 ---@field extents integer[][]? the shape in memory and each array's strides; nil if none is needed
 ---@field axes integer? how many entries of those count
 
@@ -142,7 +142,7 @@ local function extent_lists(walk, count)
   return lists
 end
 
-local STEP_LETTERS = { [0] = "0", [1] = "1" }
+local STEP_LETTERS = { [0] = "0", [1] = "1", [-1] = "r" }
 
 ---@param view kalua.Layout
 ---@param walk kalua.WalkedAxis[]
@@ -154,7 +154,7 @@ local function describe_walk(view, walk, count)
   end
   view.line = math.min(view.columns, last.extent)
   local steps = table.concat(letters)
-  if #walk > 1 or steps:find("s") then
+  if #walk > 1 or steps:find("[rs]") then
     view.extents, view.axes = extent_lists(walk, count), #walk
   end
   if view.extents or steps:find("0") then view.steps = steps end
