@@ -4,10 +4,10 @@
 // defines
 //   SAMPLE, DECODE           the samples' type, and how they are read
 //   EDGE                     the type that samples are compared in
-//   EVEN                     1 if `scale` places a sample to within half a bin; 0 to search the edges
-//   WEIGHT, DECODE_WEIGHT    likewise for the weights, if there are any
-//   TOTAL                    the type that bins are summed in
-//   RESULT, ENCODE           the type that they are stored as, and the conversion to it
+//   EVEN                     1 if `scale` places a sample to within half a bin; 0 to search the
+//   edges WEIGHT, DECODE_WEIGHT    likewise for the weights, if there are any TOTAL the type that
+//   bins are summed in RESULT, ENCODE           the type that they are stored as, and the
+//   conversion to it
 #include "operands.h"
 #include "runs.h"
 

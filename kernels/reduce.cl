@@ -4,8 +4,8 @@
 #if KA_GPU
 #include "fold/gpu.h"
 
-kernel void reduce(global void *target, global const void *lower, int level,
-                   long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
+kernel void reduce(global void *target, global const void *lower, int level, long slabs, long parts,
+                   long run, long width, VALUE init, CURSOR_PARAMETERS) {
   local accumulator shared[GROUP_ITEMS];
   const cursor first = FIRST_CURSOR;
   const team own = join_team(ka_group_index(), ka_local_index(), width, slabs, parts, run, first);
@@ -37,8 +37,8 @@ KA_INLINE void fold_parts(global const accumulator *lower, cursor first, job cur
 }
 
 FULL_WIDTH
-kernel void reduce(global void *target, global const void *lower, int level,
-                   long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
+kernel void reduce(global void *target, global const void *lower, int level, long slabs, long parts,
+                   long run, long width, VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;
   job current = first_job(ka_index(), ka_range(0), slabs, parts, first.columns, width);
   for (; current.remaining > 0; current = next_job(current, parts, first.columns, width)) {

@@ -25,7 +25,10 @@ local function compare(cases, exactly)
     ka.save(("%s/%d.npz"):format(folder, number), case[2])
     lines[number] = case[1] .. "\n"
   end
-  local numpy = support.shell({ support.peers_python, "-c", NUMPY, folder }, { input = table.concat(lines) })
+  local numpy = support.shell(
+    { support.peers_python, "-c", NUMPY, folder },
+    { input = table.concat(lines) }
+  )
   assert.equal(0, numpy.status, numpy.stderr)
   for number, case in ipairs(cases) do
     local theirs = ka.load(("%s/%d.npz"):format(folder, number))

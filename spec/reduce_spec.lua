@@ -288,7 +288,9 @@ describe("named reductions", function()
   end)
 
   it("count past 2^31 elements #slow", function()
-    if ka.device().max_allocation < 2 ^ 31 + 9 then return pending "the device has too little room" end
+    if ka.device().max_allocation < 2 ^ 31 + 9 then
+      return pending "the device has too little room"
+    end
     local a = ka.ones(2 ^ 31 + 9, "u8")
     a[2 ^ 31 + 5] = 2
     assert.equal(2 ^ 31 + 10, a:sum())

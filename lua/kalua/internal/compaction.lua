@@ -51,18 +51,17 @@ local function compact(operation, mode, tested, item, source, base)
   local machine, size = tiles.machine(tested), tested.size
   local kernel = kernel_for(machine, operation, mode, dtypes.of(tested.dtype), item)
   local parts, run, range = tiles.share(machine, size)
-  local k = parts == 1 and size <= tiles.CPU.inline_scalars and kernel.inline or kernel.threaded
   local ends = core.empty_beside(operation, tested, parts, "i64")
   local marks = mode == "marked runs" and core.empty_beside(operation, tested, size, "bool") or ends
 
-  k:over(range, ends, ends, marks, COUNT, size, parts, run, tested, source, 0)
+  kernel:over(range, ends, ends, marks, COUNT, size, parts, run, tested, source, 0)
   if parts > 1 then
-    k:over(range / parts, ends, ends, marks, OFFSETS, size, parts, run, tested, source, 0)
+    kernel:over(range / parts, ends, ends, marks, OFFSETS, size, parts, run, tested, source, 0)
   end
   local count = ends[parts]
   local kept = core.empty_beside(operation, tested, count, item.dtype)
   if count > 0 then
-    k:over(range, kept, ends, marks, WRITE, size, parts, run, tested, source, base or 0)
+    kernel:over(range, kept, ends, marks, WRITE, size, parts, run, tested, source, base or 0)
   end
   ends:free()
   return kept, marks

@@ -14,7 +14,7 @@ local tiles = require "kalua.internal.tiles"
 
 local folds = {}
 
----@class kalua.FoldTraits
+---@class (private) kalua.FoldTraits
 ---@field scans boolean?
 ---@field finish string? C for the result, over `total` and the scalar operands
 ---@field result kalua.TypeInfo? where that has another type than the expression
@@ -22,7 +22,7 @@ local folds = {}
 ---@field keyed boolean? makes a scan start afresh at each run of keys, and keep only its end
 ---@field source string? the user's text of the expression, if it is theirs
 
----@class kalua.Fold
+---@class (private) kalua.Fold
 ---@field operation string
 ---@field label string
 ---@field form kalua.Form
@@ -31,7 +31,7 @@ local folds = {}
 ---@field stored kalua.TypeInfo what the kernel writes: f32 for a reduction to f16
 ---@field scans boolean?
 ---@field order "fixed"|"along"|"free" as layout.strided takes it
----@field inline_limit number the most elements of flat operands that a CPU keeps to one core
+---@field alone number the most elements of flat operands that a CPU keeps to one core
 ---@field may_trap boolean whether it may divide an integer by zero
 ---@field accumulator_size integer
 ---@field defines table<string, any>
@@ -50,13 +50,13 @@ end
 ---@param built_in boolean
 ---@param traits kalua.FoldTraits
 ---@return number
-local function inline_limit(form, built_in, traits)
-  if not built_in or traits.source then return tiles.CPU.inline_scalars end
+local function most_alone(form, built_in, traits)
+  if not built_in or traits.source then return tiles.CPU.alone_scalars end
   local bytes = traits.scans and 4 * form.result.size or 0
   for _, kind in ipairs(form.kinds) do
     bytes = bytes + (kind.array and kind.info.size or 0)
   end
-  return tiles.CPU.inline_bytes / math.max(bytes, form.result.size / 2)
+  return tiles.CPU.alone_bytes / math.max(bytes, form.result.size / 2)
 end
 
 ---@param form kalua.Form
@@ -80,7 +80,7 @@ function folds.new(form, op, traits)
     stored = stored,
     scans = traits.scans,
     order = traits.scans and "fixed" or built_in and not traits.extreme and "free" or "along",
-    inline_limit = inline_limit(form, built_in, traits),
+    alone = most_alone(form, built_in, traits),
     may_trap = (combine.text .. (traits.source or "")):find("[/%%]") ~= nil,
     accumulator_size = accumulator_size(traits, form.result),
     kernels = {},
@@ -202,7 +202,6 @@ function folds.reduce(fold, values, options)
       values = values,
       init = init,
       neutral = neutral,
-      awaited = #reduced == 0 and options.out == nil,
     }
   end
   return conclude(fold, result, reduced, options.out)

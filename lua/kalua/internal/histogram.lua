@@ -16,7 +16,7 @@ local OPTIONS = { "bins", "range", "weights", "dtype", "out" }
 local DEFAULT_BINS, MAX_BINS = 10, 2 ^ 30
 local EPSILON = { f32 = 2 ^ -23, f64 = 2 ^ -52 }
 
----@class kalua.Binning
+---@class (private) kalua.Binning
 ---@field edges kalua.Array
 ---@field count integer of bins
 ---@field scale number? bins for each unit, where that places a sample to within half a bin
@@ -191,7 +191,7 @@ local kernel_for = memoise(function(machine, sample, edge, even, total, result, 
   return tiles.kernel("histogram.cl", machine, { label = "histogram", defines = defines })
 end)
 
----@class kalua.Tallying
+---@class (private) kalua.Tallying
 ---@field range integer
 ---@field run integer
 ---@field spread integer
@@ -235,9 +235,8 @@ local function tally(result, a, weights, bins, total)
   local tallies = core.empty_beside("histogram", a, plan.copies * plan.pitch, total.dtype)
   tallies:fill(0)
   local function run_step(step, range, size, run)
-    local k = size <= tiles.CPU.inline_scalars and kernel.inline or kernel.threaded
     -- stylua: ignore
-    k:over(range, result, tallies, step, size, run, plan.copies, plan.pitch, plan.spread,
+    kernel:over(range, result, tallies, step, size, run, plan.copies, plan.pitch, plan.spread,
       bins.edges, bins.count, bins.scale or 0, a, weights or a)
   end
   run_step(TALLY, plan.range, a.size, plan.run)

@@ -18,18 +18,21 @@ tiles.GPU = {
 }
 
 tiles.CPU = {
-  items_per_core = 2,
+  items_per_core = 2, -- so that a slow core holds the others up less
+  long_work = 16, -- times the work for one core alone: below this, each core gets one item
   strip_bytes = 16384, -- of adjacent columns' totals, which stay in the nearest cache
   min_line = 256, -- of adjacent elements, for vector instructions to reach their pace
   min_run = 32, -- along the axis, in one part
   spread_bins = 2048, -- the most that one item spreads over several sets
-  -- The most that one core gets through before waking the others would have paid:
-  inline_bytes = 2 ^ 23, -- by vector instructions
-  inline_scalars = 2 ^ 16, -- one element at a time
+  brief_elements = 2 ^ 28, -- the most to fold within the call, where Ctrl-C cannot reach
+  -- The most that one core gets through before sharing it out would have paid:
+  alone_bytes = 2 ^ 20, -- by vector instructions
+  alone_scalars = 2 ^ 14, -- one element at a time
 }
 
----@class kalua.Machine
+---@class (private) kalua.Machine
 ---@field gpu boolean whether kernels take their GPU shape
+---@field inline_division boolean whether a launch within the call survives a division by zero
 ---@field units integer cores, or a GPU's multiprocessors
 ---@field vector_bytes integer
 ---@field items integer how many make a launch fill a CPU
@@ -60,6 +63,7 @@ function tiles.machine(array)
     local traits, units = core.traits(device), device.compute_units
     machines[device] = {
       gpu = traits.gpu_shape,
+      inline_division = traits.inline_division,
       units = units,
       vector_bytes = traits.vector_bytes,
       items = units > 1 and units * tiles.CPU.items_per_core or 1,
@@ -76,7 +80,7 @@ end
 ---@return integer run
 ---@return integer range for the launch
 function tiles.share(machine, size)
-  local unit = machine.gpu and tiles.GPU.min_share or tiles.CPU.inline_scalars
+  local unit = machine.gpu and tiles.GPU.min_share or tiles.CPU.alone_scalars
   local most = machine.gpu and tiles.GPU.max_groups or machine.items
   if size <= unit then most = 1 end
   local step = machine.gpu and unit or tiles.CPU.min_run
@@ -85,22 +89,17 @@ function tiles.share(machine, size)
   return parts, run, machine.gpu and parts * machine.group or parts
 end
 
----@class kalua.TiledKernel
----@field threaded kalua.Kernel
----@field inline kalua.Kernel for launches that are surely short
-
 ---A library kernel in a machine's shape: groups of GROUP_ITEMS on a GPU, lone items on a CPU.
 ---@param file string
 ---@param machine kalua.Machine
 ---@param options table for ka.kernel, which this adds to
 ---@param group integer? a smaller group than the machine's
----@return kalua.TiledKernel
+---@return kalua.Kernel
 function tiles.kernel(file, machine, options, group)
   options.defines.GROUP_ITEMS = group or machine.group
   options.group = machine.gpu and options.defines.GROUP_ITEMS or 1
-  options.alias, options.inline = true, false
-  local kernel = library.kernel(file, options)
-  return { threaded = kernel, inline = machine.gpu and kernel or kernel:with { inline = true } }
+  options.alias = true
+  return library.kernel(file, options)
 end
 
 return tiles

@@ -13,9 +13,10 @@ local ceil, floor, max, min = math.ceil, math.floor, math.max, math.min
 local FOLD, INCLUSIVE, EXCLUSIVE = 0, 1, 2
 
 ---A fold's kernel for one kind of layout on one machine.
----@class kalua.FoldKernel: kalua.TiledKernel
+---@class (private) kalua.FoldKernel
+---@field launcher kalua.Kernel
 ---@field machine kalua.Machine
----@field inline_limit integer elements
+---@field alone integer the most elements that a CPU keeps to one core
 ---@field group integer
 ---@field depth integer elements that an item takes of a tile
 ---@field strip integer the most columns in a CPU's job
@@ -63,12 +64,11 @@ local function build(fold, view, machine)
   local defines = defines_for(fold, view)
   defines.TILE_DEPTH, defines.STRIP_COLUMNS = depth, strip
   local options = { defines = defines, types = fold.form.types, label = fold.label }
-  local kernel = tiles.kernel(fold.scans and "scan.cl" or "reduce.cl", machine, options, group)
+  if fold.may_trap and not machine.inline_division then options.inline = false end
   return {
+    launcher = tiles.kernel(fold.scans and "scan.cl" or "reduce.cl", machine, options, group),
     machine = machine,
-    threaded = kernel.threaded,
-    inline = fold.may_trap and kernel.threaded or kernel.inline,
-    inline_limit = view.extents and CPU.inline_scalars or fold.inline_limit,
+    alone = view.extents and CPU.alone_scalars or fold.alone,
     group = group,
     depth = depth,
     strip = strip,
@@ -99,7 +99,7 @@ local function cut_for_gpu(kernel, view, length)
   local run = team * kernel.depth
   local parts = max(1, ceil(length / run))
   local groups = ceil(view.slabs * parts * view.columns / (kernel.group / team))
-  return kernel.threaded, groups * kernel.group, parts, run, team
+  return kernel.launcher, groups * kernel.group, parts, run, team
 end
 
 ---@param kernel kalua.FoldKernel
@@ -109,17 +109,18 @@ end
 local function cut_for_cpu(kernel, view, length, level)
   local elements = view.slabs * max(length, 1) * view.columns
   local line = view.columns > 1 and view.line or length
-  local limit = line < CPU.min_line and CPU.inline_scalars or kernel.inline_limit
-  if level > 0 or elements <= limit then
-    return kernel.inline, 1, 1, length, view.line
-  end
-  local items = kernel.machine.items
+  local alone = line < CPU.min_line and CPU.alone_scalars or kernel.alone
+  local launcher = kernel.launcher
+  if level > 0 or elements <= alone then return launcher, 1, 1, length, view.line end
+  -- Small operands may broadcast to a long job, which the host could not tell from a brief one.
+  if elements > CPU.brief_elements then launcher = launcher:with { inline = false } end
+  local items = elements > CPU.long_work * alone and kernel.machine.items or kernel.machine.units
   local jobs = view.slabs * view.columns / view.line * ceil(view.line / kernel.strip)
   if jobs >= 2 * items or length <= CPU.min_run * items then
-    return kernel.threaded, min(items, jobs), 1, length, view.line
+    return launcher, min(items, jobs), 1, length, view.line
   end
   local run = ceil(length / items / CPU.min_run) * CPU.min_run
-  return kernel.threaded, items, ceil(length / run), run, view.line
+  return launcher, items, ceil(length / run), run, view.line
 end
 
 ---How one level's launch cuts an axis of `length` elements.
@@ -138,13 +139,12 @@ local function cut(kernel, view, length, level)
 end
 
 ---One call of a reduction or a scan.
----@class kalua.FoldCall
+---@class (private) kalua.FoldCall
 ---@field fold kalua.Fold
 ---@field view kalua.Layout
 ---@field result kalua.Array
 ---@field init any
 ---@field neutral any
----@field awaited boolean? whether the caller is about to wait for the result
 ---@field values any[] the operands, and the runs' starts for a fold by key; this list is used up
 
 ---Room for the totals of `parts`. With one part the kernel only needs some array in its place.
@@ -178,8 +178,6 @@ local function reduce_level(call, kernel, level, length, lower)
   k:over(range, upper, lower, level, view.slabs, parts, run, width, call.init, length,
     view.columns, call.neutral, unpack(call.values))
   if parts == 1 then return end
-  -- Reading waits for the threads, so that the next level need not wake them again.
-  if call.awaited and not kernel.machine.gpu then upper:get(1) end
   reduce_level(call, kernel, level + 1, parts, upper)
   upper:free()
 end
@@ -191,7 +189,7 @@ end
 
 local ONE_ROW, NO_AXES = { columns = 1 }, {}
 
----Reduces flat operands to a Lua value if one inline launch can, with none of the planning, which
+---Reduces flat operands to a Lua value if one small launch can, with none of the planning, which
 ---would take longer than the launch.
 ---@param fold kalua.Fold one with a built-in operator
 ---@param first kalua.Array among the values
@@ -201,10 +199,24 @@ function launch.reduce_briefly(fold, first, values)
   local _, size, _, _, device = core.describe(first)
   local kernel = fold.row_kernels[device] or kernel_for(fold, ONE_ROW, first)
   fold.row_kernels[device] = kernel
-  if size == 0 or size > fold.inline_limit or kernel.machine.gpu then return nil end
+  if size == 0 or size > fold.alone or kernel.machine.gpu then return nil end
   local result = core.empty_on(device, NO_AXES, fold.stored.dtype, fold.operation)
   local neutral = fold.operator.neutral
-  kernel.inline:over(1, result, result, 0, 1, 1, size, 1, neutral, size, 1, neutral, unpack(values))
+  kernel.launcher:over(
+    1,
+    result,
+    result,
+    0,
+    1,
+    1,
+    size,
+    1,
+    neutral,
+    size,
+    1,
+    neutral,
+    unpack(values)
+  )
   local value = result:get()
   result:free()
   return value

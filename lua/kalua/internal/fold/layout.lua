@@ -7,7 +7,7 @@ local core = require "kalua.core"
 
 local layout = {}
 
----@class kalua.Layout
+---@class (private) kalua.Layout
 ---@field slabs integer
 ---@field length integer
 ---@field columns integer
@@ -16,7 +16,7 @@ local layout = {}
 ---@field extents integer[][]? the shape in memory and each array's strides; nil if none is needed
 ---@field axes integer? how many entries of those count
 
----@class kalua.WalkedAxis
+---@class (private) kalua.WalkedAxis
 ---@field number integer
 ---@field extent integer
 ---@field strides integer[] by the operand's position

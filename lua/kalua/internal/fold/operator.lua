@@ -7,7 +7,7 @@ local expression = require "kalua.internal.expression"
 
 local operator = {}
 
----@class kalua.Operator
+---@class (private) kalua.Operator
 ---@field text string C over `left` and `right`
 ---@field built_in boolean whether it commutes and takes vectors
 ---@field neutral any nil for a user's expression
