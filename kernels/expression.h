@@ -20,6 +20,17 @@ MAGNITUDE(float, fabs)
 #if KA_FP64
 MAGNITUDE(double, fabs)
 #endif
+
+// floor and its kin. The swept devices' own do not use the processor's rounding instructions.
+#if KA_SWEEPS
+#define QUICK(name, TYPE, suffix) KA_OVERLOAD TYPE quick_##name(TYPE x) { return __builtin_##name##suffix(x); }
+#else
+#define QUICK(name, TYPE, suffix) KA_OVERLOAD TYPE quick_##name(TYPE x) { return name(x); }
+#endif
+QUICK(floor, float, f) QUICK(ceil, float, f) QUICK(trunc, float, f) QUICK(rint, float, f)
+#if KA_FP64
+QUICK(floor, double, ) QUICK(ceil, double, ) QUICK(trunc, double, ) QUICK(rint, double, )
+#endif
 // clang-format on
 
 // For a value that goes into an array of integers which the user has not asked to cast it for.

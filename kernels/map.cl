@@ -1,4 +1,4 @@
-// An expression over contiguous arrays of one size. Each item takes the next RUN elements.
+// An expression over contiguous arrays of one size.
 #include "map.h"
 
 #if KA_SWEEPS
@@ -17,9 +17,8 @@ KA_INLINE void stream_piece(global RESULT *to, const uint16 *piece) {
 #define ARRAY_AT(k, STORED, TYPE, DECODE) , ELEMENTS(k, STORED) + at
 
 FULL_WIDTH kernel void map(global void *out, long size, int large OPERAND_PARAMETERS) {
-  long at = ka_index() * RUN;
-  const long end = min(at + RUN, size);
-  while (at < end) {
+  const run own = own_run(size, 512);
+  for (long at = own.begin, end = own.end; at < end;) {
     uint16 piece[512 / LINE];
     global RESULT *to = (global RESULT *)out + at;
     const bool streams = CAN_STREAM && large && (size_t)to % LINE == 0 && end - at >= PIECE;
@@ -30,7 +29,7 @@ FULL_WIDTH kernel void map(global void *out, long size, int large OPERAND_PARAME
   }
 }
 #else
-// A run is one vector. It moves in one access where it is whole and aligned, as all but the last
+// An item takes RUN elements, which are one vector. It moves in one access where it is whole and aligned, as all but the last
 // are unless a view starts at an odd place. Lanes past the end repeat the last element.
 #if RUN > 1
 #define WHOLE_RUN(TYPE) VECTOR(TYPE, RUN)

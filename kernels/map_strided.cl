@@ -2,6 +2,7 @@
 //   AXES   4 or 16: the length of the shape and of each list of strides
 //   TILE   the most elements in a tile
 //   INDEX  an integer type that holds every offset
+//   COPIES  is defined if the result is the one operand, unchanged
 #include "map.h"
 
 #if AXES == 4
@@ -13,7 +14,7 @@ typedef long16 axis_list;
 
 #define STRIDES_PARAMETER(k, STORED, TYPE, DECODE) , axis_list strides##k
 #define PARAMETERS                                                                                 \
-  global void *out, int tile_columns, int tile_rows, int transposed, axis_list shape,              \
+  global void *out, long tiles, int tile_columns, int tile_rows, int transposed, axis_list shape,              \
       axis_list out_strides OPERANDS(STRIDES_PARAMETER, SKIP_SCALAR) OPERAND_PARAMETERS
 
 typedef struct {
@@ -46,7 +47,7 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
 #if KA_SWEEPS
 #include "tile_copy.h"
 
-// An item takes a tile, as runs of neighbouring elements: its rows, or if those are short, the
+// An item takes each of its tiles as runs of neighbouring elements: its rows, or if those are short, the
 // whole tile. An array that does not lie that way goes through a private copy that does.
 #define SHORT_ROW 32
 
@@ -65,23 +66,30 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
     from##k = AS_GLOBAL(STORED, copy##k);                                                          \
     step##k = here.columns;                                                                        \
   }
-#define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + run * step##k
+#define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + line * step##k
 
 FULL_WIDTH kernel void map_strided(PARAMETERS) {
-  const tile here = find_tile(ka_index(), shape, tile_columns, tile_rows);
-  const bool by_rows = here.columns >= SHORT_ROW;
-  OPERANDS(FETCH, SKIP_SCALAR)
+  const run own = own_run(tiles, 1);
+  for (long number = own.begin; number < own.end; number++) {
+    const tile here = find_tile(number, shape, tile_columns, tile_rows);
+    global RESULT *corner = (global RESULT *)out + tile_offset(&here, out_strides);
+#ifdef COPIES
+    copy_tile(corner, STRIDES_OF(out_strides), ELEMENTS(1, RESULT) + tile_offset(&here, strides1),
+              STRIDES_OF(strides1), here.columns, here.rows, sizeof(RESULT));
+#else
+    const bool by_rows = here.columns >= SHORT_ROW, direct = LIES_IN_RUNS(out_strides);
+    OPERANDS(FETCH, SKIP_SCALAR)
 
-  RESULT results[TILE] __attribute__((aligned(KA_VECTOR_BYTES)));
-  global RESULT *corner = (global RESULT *)out + tile_offset(&here, out_strides);
-  const bool direct = LIES_IN_RUNS(out_strides);
-  global RESULT *to = direct ? corner : AS_GLOBAL(RESULT, results);
-  const long step = direct ? ALONG(out_strides, 1) : here.columns;
-  const int runs = by_rows ? here.rows : 1, length = here.columns * (by_rows ? 1 : here.rows);
-  for (long run = 0; run < runs; run++)
-    map_run(to + run * step, length OPERANDS(ARRAY_RUN, SCALAR_ARGUMENT));
-  if (!direct)
-    copy_tile(corner, STRIDES_OF(out_strides), to, PACKED, here.columns, here.rows, sizeof(RESULT));
+    RESULT results[TILE] __attribute__((aligned(KA_VECTOR_BYTES)));
+    global RESULT *to = direct ? corner : AS_GLOBAL(RESULT, results);
+    const long step = direct ? ALONG(out_strides, 1) : here.columns;
+    const int lines = by_rows ? here.rows : 1, length = here.columns * (by_rows ? 1 : here.rows);
+    for (long line = 0; line < lines; line++)
+      map_run(to + line * step, length OPERANDS(ARRAY_RUN, SCALAR_ARGUMENT));
+    if (!direct)
+      copy_tile(corner, STRIDES_OF(out_strides), to, PACKED, here.columns, here.rows, sizeof(RESULT));
+#endif
+  }
 }
 #else
 // A group takes a tile, whose sides are powers of 2, and neighbouring items take neighbours in a

@@ -2,7 +2,6 @@
 // are contiguous, as {outer, count, inner}; there are `count` contiguous indices.
 //   ELEMENT  an unsigned type of the elements' size, or their struct
 //   INDEX    the indices' type
-//   RUN      the elements for one item of `take`
 #include "runs.h"
 
 #define LAYOUT_PARAMETERS                                                                          \
@@ -29,35 +28,52 @@ KA_INLINE place place_of(long value, long count, long inner) {
   return (place){outer, row - outer * count, value - row * inner};
 }
 
-// A bad index is reported, and reads position 0 in its place. `length` is not 0.
-kernel void take(global void *values, global const void *array, LAYOUT_PARAMETERS) {
-  global ELEMENT *restrict to = (global ELEMENT *)values + ka_index() * RUN;
-  long left = min((long)RUN, outer * count * inner - ka_index() * RUN);
-  place at = place_of(ka_index() * RUN, count, inner);
-  while (left > 0) {
-    global const ELEMENT *restrict from = (global const ELEMENT *)array + at.outer * outer_stride;
-    const long rows = inner == 1 && RUN > 1 ? min(left, count - at.number) : 1;
-    const long columns = RUN > 1 ? min(left, inner - at.inner) : 1;
-    for (long row = 0; row < rows; row++) {
-      const INDEX index = indices[at.number + row];
-      ulong position = position_of(index, length, base);
-      if (position >= length) {
-        ka_report_index(index, length);
-        position = 0;
-      }
-      if (inner == 1) {
-        to[row] = from[position * stride];
-      } else {
-        for (long column = 0; column < columns; column++)
-          to[column] = from[position * stride + (at.inner + column) * inner_stride];
+// The position that index number `number` names. A bad index is reported, and names position 0.
+KA_INLINE long checked_position(global const INDEX *indices, long number, long length, int base) {
+  const ulong position = position_of(indices[number], length, base);
+  if (position < length) return position;
+  ka_report_index(indices[number], length);
+  return 0;
+}
+
+#if KA_SWEEPS
+// Rows shorter than this are not worth the set-up of a vectorised loop.
+#define SHORT_ROW 16
+
+// A step is a row of `inner` elements.
+FULL_WIDTH kernel void take(global void *values, global const void *array, LAYOUT_PARAMETERS) {
+  const run own = own_run(outer * count, 1);
+  for (long row = own.begin; row < own.end;) {
+    const long layer = row / count, first = row % count, end = min(count, first + own.end - row);
+    global const ELEMENT *from = (global const ELEMENT *)array + layer * outer_stride;
+    global ELEMENT *to = (global ELEMENT *)values + layer * count * inner;
+    if (inner == 1) {
+#pragma unroll 4
+      for (long number = first; number < end; number++)
+        to[number] = from[checked_position(indices, number, length, base) * stride];
+    } else {
+      for (long number = first; number < end; number++) {
+        global const ELEMENT *source = from + checked_position(indices, number, length, base) * stride;
+        if (inner < SHORT_ROW || inner_stride != 1) {
+#pragma clang loop vectorize(disable) unroll(disable)
+          for (long i = 0; i < inner; i++) to[number * inner + i] = source[i * inner_stride];
+        } else {
+          INDEPENDENT_LOOP(16)
+          for (long i = 0; i < inner; i++) to[number * inner + i] = source[i];
+        }
       }
     }
-    to += rows * columns;
-    left -= rows * columns;
-    at = (place){at.outer, at.number + rows, 0};
-    if (at.number == count) at = (place){at.outer + 1, 0, 0};
+    row += end - first;
   }
 }
+#else
+kernel void take(global void *values, global const void *array, LAYOUT_PARAMETERS) {
+  const place at = place_of(ka_index(), count, inner);
+  const long position = checked_position(indices, at.number, length, base);
+  const long offset = at.outer * outer_stride + position * stride + at.inner * inner_stride;
+  ((global ELEMENT *)values)[ka_index()] = ((global const ELEMENT *)array)[offset];
+}
+#endif
 
 // `put` goes in phases, so that a bad index stops it before it has changed anything, and so that
 // the last of equal indices wins. `values_step` is 0 where one value stands for all.
@@ -68,17 +84,15 @@ enum { CHECK, CLAIM, WRITE };
 // the values of others' positions to a spare place, since a branch on them could not be predicted.
 kernel void put(global void *array, global const void *values, long values_step,
                 global CLAIMANT *claims, int phase, LAYOUT_PARAMETERS) {
-  const long shares = ka_range(0), share = ((phase == CHECK ? count : length) + shares - 1) / shares;
-  const long first = ka_index() * share;
+  const run own = own_run(phase == CHECK ? count : length, 1);
   if (phase == CHECK) {
-    const long end = min(first + share, count);
     ulong greatest = 0;
-    for (long number = first; number < end; number++) {
+    for (long number = own.begin; number < own.end; number++) {
       const ulong position = position_of(indices[number], length, base);
       greatest = position > greatest ? position : greatest;
     }
-    for (long number = first; greatest >= length && number < end; number++)
-      if (position_of(indices[number], length, base) >= length) ka_report_index(indices[number], length);
+    for (long number = own.begin; greatest >= length && number < own.end; number++)
+      checked_position(indices, number, length, base);
     return;
   }
 
@@ -88,7 +102,7 @@ kernel void put(global void *array, global const void *values, long values_step,
     global const ELEMENT *from = (global const ELEMENT *)values + layer * count * inner * values_step;
     for (long number = 0; number < count; number++) {
       const ulong position = position_of(indices[number], length, base);
-      const bool mine = position - first < share;
+      const bool mine = (position >= own.begin) & (position < own.end);
       if (inner == 1) {
         *(mine ? to + position * stride : AS_GLOBAL(ELEMENT, &spare)) = from[number * values_step];
       } else if (mine) {

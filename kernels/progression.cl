@@ -1,16 +1,16 @@
 // Evenly spaced values.
 //   RESULT, ENCODE  the type that is stored, and the conversion to it
 //   VALUE           the type that it is computed in
-//   RUN             the steps that one item takes, and LANES the number to take at a time
+//   LANES           the steps that a vector holds
 #include "half.h"
 #include "runs.h"
 
 // The last element is given, since rounding could make it miss the end of the range.
 FULL_WIDTH kernel void progression(global void *out, long size, VALUE first, VALUE step, VALUE last) {
   global RESULT *to = out;
-  const long begin = ka_index() * RUN, end = min(begin + RUN, size);
+  const run own = own_run(size, 64);
   INDEPENDENT_LOOP(LANES)
-  for (long i = begin; i < end; i++) {
+  for (long i = own.begin; i < own.end; i++) {
 #pragma OPENCL FP_CONTRACT OFF
     const VALUE value = first + (VALUE)i * step;
     to[i] = ENCODE(i == size - 1 ? last : value);

@@ -1,7 +1,7 @@
 // Random arrays. An element depends on the seed and its position alone, not on the device.
 //   RESULT, ENCODE  the type that is stored, and the conversion to it
 //   VALUE           the type that it is computed in
-//   RUN             the steps that one item takes, and LANES the number to take at a time
+//   LANES           the steps that a vector holds
 //   BOUND           the type of an integer range's ends
 #include "half.h"
 #include "runs.h"
@@ -80,10 +80,11 @@ FULL_WIDTH kernel void draw(global void *out, long size, ulong seed, ulong strea
                             BOUND low, BOUND high) {
   global RESULT *to = out;
   const ulong key = seed + (stream + 1) * 0x9E3779B97F4A7C15, greatest = (ulong)high - low;
-  const long whole = size / PER_BLOCK, begin = ka_index() * RUN, end = min(begin + RUN, whole);
+  const long whole = size / PER_BLOCK;
+  const run own = own_run(whole, 64);
   VALUE values[4];
   INDEPENDENT_LOOP(LANES)
-  for (long block = begin; block < end; block++) {
+  for (long block = own.begin; block < min(own.end, whole); block++) {
     DRAW(ka_philox(key, counter + block), low, greatest, values);
 #if KA_GPU && PER_BLOCK > 1
     VECTOR(RESULT, PER_BLOCK) packed;

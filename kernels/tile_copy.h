@@ -17,40 +17,44 @@ typedef struct {
   global TYPE *restrict to, tile_strides t, global const TYPE *restrict from, tile_strides f,      \
       long columns, long rows
 
-#define COPY_EACH(first_column, first_row)                                                         \
-  for (long column = first_column; column < columns; column++)                                     \
-    PRAGMA(clang loop vectorize(disable) unroll_count(4))                                          \
-  for (long row = first_row; row < rows; row++)                                                    \
-  to[column * t.column + row * t.row] = from[column * f.column + row * f.row]
+// Half the lanes of a and of b, taken in turns, starting at lane `at`.
+#define PAIRS_4(at, side) at, at + side, at + 1, at + 1 + side, at + 2, at + 2 + side, at + 3, at + 3 + side
+#define ZIP_8(a, b, at) __builtin_shufflevector(a, b, PAIRS_4(at, 8))
+#define ZIP_16(a, b, at) __builtin_shufflevector(a, b, PAIRS_4(at, 16), PAIRS_4(at + 4, 16))
 
-// A square of SIDE vectors is transposed in registers, by parting even lanes from odd ones until
-// each lane has come to the front.
+// A square of SIDE vectors is transposed in registers, by zipping its upper half with its lower
+// half once for each bit of a lane's number.
 #define DEFINE_TILE_COPY(TYPE, SIDE)                                                               \
   typedef TYPE##SIDE loose_##TYPE __attribute__((aligned(sizeof(TYPE))));                          \
                                                                                                    \
   KA_INLINE void transpose_square_##TYPE(global TYPE *to, long to_row, global const TYPE *from,    \
                                          long from_column) {                                       \
-    TYPE##SIDE lines[SIDE], parted[SIDE];                                                          \
+    TYPE##SIDE lines[SIDE], zipped[SIDE];                                                          \
     PRAGMA(unroll)                                                                                 \
     for (int i = 0; i < SIDE; i++) lines[i] = *(global const loose_##TYPE *)(from + i * from_column); \
     PRAGMA(unroll) for (int span = 1; span < SIDE; span *= 2) {                                    \
       PRAGMA(unroll) for (int i = 0; i < SIDE / 2; i++) {                                          \
-        parted[i] = (TYPE##SIDE)(lines[2 * i].even, lines[2 * i + 1].even);                        \
-        parted[i + SIDE / 2] = (TYPE##SIDE)(lines[2 * i].odd, lines[2 * i + 1].odd);               \
+        zipped[2 * i] = ZIP_##SIDE(lines[i], lines[i + SIDE / 2], 0); \
+        zipped[2 * i + 1] = ZIP_##SIDE(lines[i], lines[i + SIDE / 2], SIDE / 2); \
       }                                                                                            \
-      PRAGMA(unroll) for (int i = 0; i < SIDE; i++) lines[i] = parted[i];                          \
+      PRAGMA(unroll) for (int i = 0; i < SIDE; i++) lines[i] = zipped[i];                          \
     }                                                                                              \
     PRAGMA(unroll)                                                                                 \
     for (int i = 0; i < SIDE; i++) *(global loose_##TYPE *)(to + i * to_row) = lines[i];           \
   }                                                                                                \
                                                                                                    \
-  KA_INLINE void copy_row_##TYPE(global TYPE *restrict to, long to_step,                           \
+  KA_INLINE void copy_line_##TYPE(global TYPE *restrict to, long to_step,                           \
                                  global const TYPE *restrict from, long from_step, long count) {   \
     if (to_step == 1 && from_step == 0) {                                                          \
       for (long i = 0; i < count; i++) to[i] = *from;                                              \
     } else if (to_step == 1 && from_step == -1) {                                                  \
       for (long i = 0; i < count; i++) to[i] = from[-i];                                           \
+    } else if (to_step == 1 && from_step == 1) { \
+      for (long i = 0; i < count; i++) to[i] = from[i]; \
+    } else if (to_step == 1 && from_step == 2) { \
+      for (long i = 0; i < count; i++) to[i] = from[2 * i]; \
     } else {                                                                                       \
+      PRAGMA(clang loop vectorize(disable) unroll_count(4)) \
       for (long i = 0; i < count; i++) to[i * to_step] = from[i * from_step];                      \
     }                                                                                              \
   }                                                                                                \
@@ -58,17 +62,18 @@ typedef struct {
   FULL_WIDTH __attribute__((noinline)) static void copy_tile_##TYPE(TILE_PARAMETERS(TYPE)) {       \
     const bool turns = t.column == 1 && f.row == 1 && f.column != 0 && min(columns, rows) >= SIDE; \
     if (turns) {                                                                                   \
-      for (long column = 0; column < columns; column += SIDE)                                      \
-        for (long row = 0; row < rows; row += SIDE) {                                              \
+      for (long row = 0; row < rows; row += SIDE) \
+        for (long column = 0; column < columns; column += SIDE) { \
           const long c = min(column, columns - SIDE), r = min(row, rows - SIDE);                   \
           transpose_square_##TYPE(to + c + r * t.row, t.row, from + c * f.column + r, f.column);   \
         }                                                                                          \
-    } else if (columns < FEW_COLUMNS) {                                                            \
-      COPY_EACH(0, 0);                                                                             \
-    } else {                                                                                       \
-      for (long row = 0; row < rows; row++)                                                        \
-        copy_row_##TYPE(to + row * t.row, t.column, from + row * f.row, f.column, columns);        \
-    }                                                                                              \
+    } else { \
+      const bool down = columns < FEW_COLUMNS; \
+      for (long line = 0; line < (down ? columns : rows); line++) \
+        copy_line_##TYPE(to + line * (down ? t.column : t.row), down ? t.row : t.column, \
+                         from + line * (down ? f.column : f.row), down ? f.row : f.column, \
+                         down ? rows : columns); \
+    } \
   }
 
 DEFINE_TILE_COPY(uchar, 16)

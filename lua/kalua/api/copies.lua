@@ -42,7 +42,7 @@ end
 
 ---Overwrites the elements with those of `source`, which broadcasts and may overlap them. Floats
 ---are refused for an integer array: convert them with `astype`.
----@param source kalua.Array|table|number|boolean an array, a nested table or one value
+---@param source kalua.Array|any[]|number|boolean an array, a nested table or one value
 ---@return kalua.Array self
 function Array:assign(source)
   return conversion.assign("assign", self, source)

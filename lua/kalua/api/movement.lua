@@ -80,7 +80,7 @@ Array.take = ka.take
 ---would give. Of equal indices the last wins. An index out of range is an error and changes nothing.
 ---@param a kalua.Array
 ---@param indices kalua.Array|integer[]
----@param values kalua.Array|table|number|boolean
+---@param values kalua.Array|any[]|number|boolean
 ---@param options? kalua.PutOptions
 ---@return kalua.Array a
 function ka.put(a, indices, values, options)

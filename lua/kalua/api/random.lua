@@ -28,7 +28,7 @@ local NORMAL = { f16 = "normal_f32", f32 = "normal_f32", f64 = "normal_f64" }
 local recipe_for = memoise(function(operation, method, info)
   local bound = info.kind == "signed" and "long" or "ulong"
   local defines = { DRAW = method, PER_BLOCK = PER_BLOCK[method], VALUE = info.value, BOUND = bound }
-  return { file = "random.cl", label = operation, info = info, defines = defines }
+  return { file = "random.cl", label = operation, info = info, nanoseconds = 2, defines = defines }
 end)
 
 ---@param operation string

@@ -16,7 +16,7 @@ local EPSILON = 2 ^ -52
 ---@type fun(operation: string, info: kalua.TypeInfo, fp64: boolean): kalua.Generator
 local recipe_for = memoise(function(operation, info, fp64)
   local value = info.kind ~= "float" and "ulong" or fp64 and "double" or "float"
-  return { file = "progression.cl", label = operation, info = info, defines = { VALUE = value } }
+  return { file = "progression.cl", label = operation, info = info, nanoseconds = 0.1, defines = { VALUE = value } }
 end)
 
 ---@param operation string

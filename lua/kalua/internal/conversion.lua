@@ -27,6 +27,7 @@ local form_for = memoise(function(operation, from, to)
   local form = operands.form(operation, text, { operands.ARRAY[from.dtype] }, to)
   -- Rounding to float first would round twice.
   if from.dtype == "f64" and to.dtype == "f16" then form.defines.VALUE = "double" end
+  if from == to then form.defines.COPIES = "1" end
   return form
 end)
 

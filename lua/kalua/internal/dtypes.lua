@@ -5,7 +5,7 @@ local core = require "kalua.core"
 
 local dtypes = {}
 
----@class kalua.TypeInfo
+---@class (private) kalua.TypeInfo
 ---@field dtype any the type as `a.dtype` gives it
 ---@field name string "f32", or a struct's name
 ---@field kind "bool"|"signed"|"unsigned"|"float"|"struct"

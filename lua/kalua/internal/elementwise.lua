@@ -3,33 +3,29 @@
 local check = require "kalua.internal.check"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
+local library = require "kalua.internal.library"
 local operands = require "kalua.internal.operands"
+local sharing = require "kalua.internal.sharing"
 
 local elementwise = {}
 
-local RUN = 2048 -- elements for one item, where items are swept
 local GROUP, GROUP_TILE = 256, 1024 -- items and elements of a tile, where a group takes one
 local TILE_BYTES = 32768 -- for the private copies of a tile, where an item takes one
 local LARGE_BYTES = 2 ^ 24 -- a result this large will not be found in the cache again
 
--- The most work that is over before other threads could be woken for it: bytes of plain
--- arithmetic, or elements where functions are called or strides are followed.
-local INLINE_BYTES, INLINE_ELEMENTS = 2 ^ 20, 2 ^ 15
-
----A kernel for each lane: `inline` vouches that its launch is short, and `threaded` does not.
----@class kalua.Launcher
----@field inline kalua.Kernel
----@field threaded kalua.Kernel
+-- Roughly what one core takes for each byte, for each call or division, and to follow strides.
+local BYTE_NANOSECONDS, CALL_NANOSECONDS, STRIDE_NANOSECONDS = 0.015, 0.4, 0.15
 
 ---How a form runs on one device. Its kernels are made when they are first needed.
----@class kalua.MapPlan
----@field traits table
+---@class (private) kalua.MapPlan
+---@field sharer kalua.Sharer
+---@field nanoseconds number for each element
+---@field inline false? false keeps launches off the calling thread
 ---@field lanes integer elements to a vector
----@field run integer elements to an item of the contiguous kernel
+---@field run integer elements to an item of the contiguous kernel, where items are not swept
 ---@field tile integer elements to a tile of the strided kernel
----@field inline_limit number the most contiguous elements to run inline
----@field flat kalua.Launcher?
----@field strided table<string, kalua.Launcher>
+---@field flat kalua.Kernel?
+---@field strided table<string, table<integer, kalua.Kernel>> by index type and number of axes
 
 ---The sizes in bytes of a form's arrays, the result included: their sum and the greatest, which
 ---is nil if any is a struct.
@@ -62,16 +58,19 @@ local function make_plan(form, device)
   while traits.sweeps and tile > 1 and tile * total > TILE_BYTES do
     tile = tile / 4
   end
-  local calls = form.defines.EXPRESSION:find("[%w_] ?%(")
-  local may_inline = traits.inline_division or not form.may_trap
-  return {
-    traits = traits,
-    lanes = lanes,
-    run = traits.sweeps and RUN or traits.gpu_shape and lanes or 1,
+  local _, calls = form.defines.EXPRESSION:gsub("[%w_] ?%(", "")
+  local _, divisions = form.defines.EXPRESSION:gsub("[/%%]", "")
+  local plan = {
+    sharer = sharing.of(device),
+    nanoseconds = total * BYTE_NANOSECONDS + (calls + divisions / 2) * CALL_NANOSECONDS,
+    -- Two vectors at a time hide the latency of a long calculation.
+    lanes = calls > 0 and widest and 2 * lanes or lanes,
+    run = traits.gpu_shape and lanes or 1,
     tile = tile,
-    inline_limit = not may_inline and 0 or calls and INLINE_ELEMENTS or INLINE_BYTES / total,
     strided = {},
   }
+  if form.may_trap and not traits.inline_division then plan.inline = false end
+  return plan
 end
 
 ---@param file string
@@ -79,39 +78,38 @@ end
 ---@param plan kalua.MapPlan
 ---@param defines table those that only this kernel has
 ---@param group integer?
----@return kalua.Launcher
-local function make_launcher(file, form, plan, defines, group)
+---@return kalua.Kernel
+local function make_kernel(file, form, plan, defines, group)
   for name, value in pairs(form.defines) do
     defines[name] = value
   end
   defines.RESULT = form.result.stored
   defines.ENCODE = form.result.encode
   defines.LANES = plan.lanes
-  local kernel = require("kalua.internal.library").kernel(file, {
+  return library.kernel(file, {
     defines = defines,
     types = form.types,
     label = form.label,
     group = group,
     alias = true,
-    inline = false,
+    inline = plan.inline,
   })
-  return { threaded = kernel, inline = kernel:with { inline = true } }
 end
 
 ---@param form kalua.Form
 ---@param plan kalua.MapPlan
 ---@param axes integer
 ---@param wide boolean
----@return kalua.Launcher
-local function strided_launcher(form, plan, axes, wide)
-  local index = (wide or plan.traits.sweeps) and "long" or "int"
+---@return kalua.Kernel
+local function strided_kernel(form, plan, axes, wide)
+  local index = (wide or plan.sharer.sweeps) and "long" or "int"
   local by_axes = operands.branch(plan.strided, index)
   if not by_axes[axes] then
     local _, widest = element_sizes(form)
     local defines = { AXES = axes, INDEX = index, TILE = plan.tile }
     defines.STAGE = dtypes.of("u" .. 8 * (widest or 8)).c
-    local group = not plan.traits.sweeps and GROUP or nil
-    by_axes[axes] = make_launcher("map_strided.cl", form, plan, defines, group)
+    local group = not plan.sharer.sweeps and GROUP or nil
+    by_axes[axes] = make_kernel("map_strided.cl", form, plan, defines, group)
   end
   return by_axes[axes]
 end
@@ -124,15 +122,14 @@ end
 local function run_strided(form, plan, out, size, ...)
   local tiles, columns, rows, transposed, wide, rest =
     core.plan_walk(form.operation, plan.tile, out, ...)
-  local launcher = strided_launcher(form, plan, #rest[1], wide)
+  local kernel = strided_kernel(form, plan, #rest[1], wide)
   local count = #rest
   for k = 1, select("#", ...) do
     rest[count + k] = select(k, ...)
   end
-  local short = size <= math.min(plan.inline_limit, INLINE_ELEMENTS)
-  local kernel = short and launcher.inline or launcher.threaded
-  local items = plan.traits.sweeps and tiles or tiles * GROUP
-  kernel:over(items, out, columns, rows, transposed, unpack(rest))
+  local tile_nanoseconds = (plan.nanoseconds + STRIDE_NANOSECONDS) * size / tiles
+  local items = plan.sharer.sweeps and sharing.items(plan.sharer, tiles, tile_nanoseconds) or tiles * GROUP
+  kernel:over(items, out, tiles, columns, rows, transposed, unpack(rest))
 end
 
 ---Runs with a copy in place of the operand that writing `out` would spoil.
@@ -164,10 +161,9 @@ function elementwise.run(form, out, ...)
   local plan = form.plans[position] or make_plan(form, result.device)
   form.plans[position] = plan
   if flat then
-    plan.flat = plan.flat or make_launcher("map.cl", form, plan, { RUN = plan.run })
-    local kernel = size <= plan.inline_limit and plan.flat.inline or plan.flat.threaded
+    plan.flat = plan.flat or make_kernel("map.cl", form, plan, { RUN = plan.run })
     local large = size * form.result.size >= LARGE_BYTES and 1 or 0
-    kernel:over(math.ceil(size / plan.run), result, size, large, ...)
+    plan.flat:over(sharing.items(plan.sharer, size, plan.nanoseconds, plan.run), result, size, large, ...)
   else
     run_strided(form, plan, result, size, ...)
   end

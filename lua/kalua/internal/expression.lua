@@ -37,9 +37,22 @@ local ADVICE = {
   math = "write exp(x), not math.exp(x)",
 }
 
--- Built-ins that have a ka_ form, which vectorises.
-local VECTORISED = set_of [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan
-  sinh cosh tanh asinh acosh atanh cbrt pow atan2 hypot]]
+-- The built-ins with a faster form, in the prelude or in kernels/expression.h, by its prefix.
+local FASTER = {
+  ka_ = set_of [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
+    asinh acosh atanh cbrt pow atan2 hypot]],
+  quick_ = set_of "floor ceil trunc rint",
+}
+
+---The fastest function that does what a built-in does.
+---@param name string
+---@return string
+function expression.fastest(name)
+  for prefix, names in pairs(FASTER) do
+    if names[name] then return prefix .. name end
+  end
+  return name
+end
 
 -- OpenCL C refuses sqrt(2) and fmax(x, 0.5) as ambiguous. These built-ins are called through the
 -- macros of kernels/expression.h instead, which convert arguments as C's arithmetic does.
@@ -52,8 +65,7 @@ for macro, names in pairs {
   COMMON_3 = "clamp",
 } do
   for name in pairs(set_of(names)) do
-    local called = VECTORISED[name] and "ka_" .. name or name
-    CALLS[name] = { macro = macro, called = called, arity = tonumber(macro:sub(-1)) }
+    CALLS[name] = { macro = macro, called = expression.fastest(name), arity = tonumber(macro:sub(-1)) }
   end
 end
 

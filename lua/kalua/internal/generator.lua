@@ -1,31 +1,27 @@
 -- Launches the kernels that fill a new array from nothing but their arguments.
 
 local core = require "kalua.core"
+local library = require "kalua.internal.library"
 local memoise = require "kalua.internal.memoise"
+local sharing = require "kalua.internal.sharing"
 
 local generator = {}
 
-local RUN = 1024 -- steps for one item, where items are swept
-local INLINE_STEPS = 2 ^ 13 -- this many are over before other threads could be woken
-
----@class kalua.Generator
+---@class (private) kalua.Generator
 ---@field file string
 ---@field label string
 ---@field info kalua.TypeInfo of the array
+---@field nanoseconds number roughly what a step takes on one core
 ---@field defines table beside those of the array's type and the device
 
----@type fun(recipe: kalua.Generator, device: kalua.Device): table
-local launcher_for = memoise(function(recipe, device)
-  local traits = core.traits(device)
-  local run = traits.sweeps and RUN or 1
-  local defines = { RESULT = recipe.info.stored, ENCODE = recipe.info.encode, RUN = run }
-  defines.LANES = traits.vector_bytes / 4
+---@type fun(recipe: kalua.Generator, device: kalua.Device): kalua.Kernel
+local kernel_for = memoise(function(recipe, device)
+  local defines = { RESULT = recipe.info.stored, ENCODE = recipe.info.encode }
+  defines.LANES = core.traits(device).vector_bytes / 4
   for name, value in pairs(recipe.defines) do
     defines[name] = value
   end
-  local options = { defines = defines, label = recipe.label, inline = false }
-  local kernel = require("kalua.internal.library").kernel(recipe.file, options)
-  return { run = run, threaded = kernel, inline = kernel:with { inline = true } }
+  return library.kernel(recipe.file, { defines = defines, label = recipe.label })
 end)
 
 ---@param recipe kalua.Generator the same table for the same kernel
@@ -35,9 +31,9 @@ end)
 ---@return kalua.Array out
 function generator.fill(recipe, out, steps, ...)
   if steps == 0 then return out end
-  local launcher = launcher_for(recipe, out.device)
-  local kernel = steps <= INLINE_STEPS and launcher.inline or launcher.threaded
-  kernel:over(math.ceil(steps / launcher.run), out, out.size, ...)
+  local device = out.device
+  local items = sharing.items(sharing.of(device), steps, recipe.nanoseconds)
+  kernel_for(recipe, device):over(items, out, out.size, ...)
   return out
 end
 

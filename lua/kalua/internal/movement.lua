@@ -5,27 +5,24 @@ local check = require "kalua.internal.check"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
 local ka = require "kalua.internal.namespace"
+local library = require "kalua.internal.library"
 local memoise = require "kalua.internal.memoise"
+local sharing = require "kalua.internal.sharing"
 
 local movement = {}
 
-local RUN = 4096 -- elements for one item of `take`, where items are swept
-local INLINE_ELEMENTS = 2 ^ 15 -- this many are moved before other threads could be woken
+local INDEX_NANOSECONDS, ELEMENT_NANOSECONDS = 0.7, 0.1 -- roughly, on one core
 local CHECK, CLAIM, WRITE = 0, 1, 2 -- the phases of `put`
 
----@type fun(device: kalua.Device, operation: string, name: string, element: kalua.TypeInfo, index: kalua.TypeInfo, claimant: string): table
-local launcher_for = memoise(function(device, operation, name, element, index, claimant)
-  local sweeps = core.traits(device).sweeps
-  local run = sweeps and RUN or 1
-  local kernel = require("kalua.internal.library").kernel("movement.cl", {
+---@type fun(operation: string, name: string, element: kalua.TypeInfo, index: kalua.TypeInfo, claimant: string): kalua.Kernel
+local kernel_for = memoise(function(operation, name, element, index, claimant)
+  return library.kernel("movement.cl", {
     name = name,
     label = operation,
-    defines = { ELEMENT = element.c, INDEX = index.c, CLAIMANT = dtypes.of(claimant).c, RUN = run },
+    defines = { ELEMENT = element.c, INDEX = index.c, CLAIMANT = dtypes.of(claimant).c },
     types = dtypes.structs(element),
     alias = true,
-    inline = false,
   })
-  return { sweeps = sweeps, run = run, threaded = kernel, inline = kernel:with { inline = true } }
 end)
 
 ---The one stride that steps through axes `first` to `last` in order, if there is one.
@@ -90,10 +87,13 @@ function movement.gather(operation, a, indices, axis, base, out)
   local size = result.size
   if size == 0 then return arguments.deliver(result, out) end
   indices = indices:contiguous()
-  if not layout_of(a, indices, axis, base) then a = a:copy() end
-  local launcher = launcher_for(a.device, operation, "take", dtypes.bits(info), dtypes.of(indices.dtype), "u32")
-  local kernel = size <= INLINE_ELEMENTS and launcher.inline or launcher.threaded
-  kernel:over(math.ceil(size / launcher.run), result, a, unpack(layout_of(a, indices, axis, base)))
+  local layout = layout_of(a, indices, axis, base)
+  if not layout then return movement.gather(operation, a:copy(), indices, axis, base, out or result) end
+  local sharer, inner = sharing.of(a.device), layout[3]
+  local steps = sharer.sweeps and size / inner or size
+  local items = sharing.items(sharer, steps, INDEX_NANOSECONDS + inner * ELEMENT_NANOSECONDS)
+  local kernel = kernel_for(operation, "take", dtypes.bits(info), dtypes.of(indices.dtype), "u32")
+  kernel:over(items, result, a, unpack(layout))
   return arguments.deliver(result, out)
 end
 
@@ -112,15 +112,14 @@ function movement.scatter(operation, a, indices, values, axis, base)
     a:assign(copy)
     return
   end
-  local device, count = a.device, indices.size
+  local count = indices.size
   local outer, length, inner = unpack(layout)
   local size, claimant = outer * count * inner, count > 2 ^ 32 and "u64" or "u32"
   local element, index = dtypes.bits(dtypes.of(a.dtype)), dtypes.of(indices.dtype)
-  local launcher = launcher_for(device, operation, "put", element, index, claimant)
-  local short = size <= INLINE_ELEMENTS
-  local kernel = short and launcher.inline or launcher.threaded
-  local claims = core.empty_beside(operation, a, launcher.sweeps and 1 or length, claimant)
-  local shares = launcher.sweeps and (short and 1 or device.compute_units)
+  local kernel, sharer = kernel_for(operation, "put", element, index, claimant), sharing.of(a.device)
+  local claims = core.empty_beside(operation, a, sharer.sweeps and 1 or length, claimant)
+  -- Every share reads all the indices, so only the writing is sped up, by one share to a core.
+  local shares = sharer.sweeps and math.min(sharing.items(sharer, size, ELEMENT_NANOSECONDS), sharer.cores)
 
   local function run(phase, items)
     kernel:over(shares or items, a, values, values.size == 1 and 0 or 1, claims, phase, unpack(layout))
@@ -128,7 +127,7 @@ function movement.scatter(operation, a, indices, values, axis, base)
   run(CHECK, count)
   ka.sync()
   if not shares then run(CLAIM, count) end
-  run(WRITE, size)
+  if size > 0 then run(WRITE, size) end
   claims:free()
 end
 

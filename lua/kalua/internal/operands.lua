@@ -10,11 +10,11 @@ local expression = require "kalua.internal.expression"
 local operands = {}
 
 ---What a form needs to know of an operand. There is one table for each, so they serve as keys.
----@class kalua.OperandKind
+---@class (private) kalua.OperandKind
 ---@field info kalua.TypeInfo? nil for a Lua number, which takes its type from the others
 ---@field array boolean?
 
----@class kalua.Form
+---@class (private) kalua.Form
 ---@field operation string
 ---@field kinds kalua.OperandKind[] each with its `info`
 ---@field result kalua.TypeInfo

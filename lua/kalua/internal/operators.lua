@@ -10,7 +10,7 @@ local operands = require "kalua.internal.operands"
 local operators = {}
 
 ---In the C texts, X, Y, Z and W are the operands, converted to the type of the computation.
----@class kalua.Operator
+---@class (private) kalua.Operator
 ---@field name string in messages
 ---@field any string? C for every kind of type that has none below
 ---@field float string?
@@ -25,7 +25,7 @@ local operators = {}
 ---@field guard (fun(common: kalua.TypeInfo, ...: any))? refuses values that have no result
 ---@field forms table?
 
----@class kalua.OperatorForm: kalua.Form
+---@class (private) kalua.OperatorForm: kalua.Form
 ---@field common kalua.TypeInfo the type of the computation
 ---@field adjusted integer[] the positions of scalars that a kernel cannot take as they are
 
