@@ -176,7 +176,7 @@ import pickle; pickle.dump(np.ones(2), open("pickle", "wb"))
     end, "no member 'm'")
   end)
 
-  it("names the cause for a damaged file, and allocates nothing for it #once", function()
+  it("names the cause for a damaged file, and allocates nothing for it", function()
     local peak = ka.memory().peak
     for bytes, cause in pairs {
       [""] = "it is empty",
@@ -204,7 +204,7 @@ import pickle; pickle.dump(np.ones(2), open("pickle", "wb"))
     assert.equal(peak, ka.memory().peak)
   end)
 
-  it("refuses archives that lie about sizes, or hold no arrays #once", function()
+  it("refuses archives that lie about sizes, or hold no arrays", function()
     local folder = python [[
 import io
 claim = io.BytesIO()
@@ -222,7 +222,7 @@ with zipfile.ZipFile("text", "w") as archive:
     assert.matches("no .npy file in it", refusal(folder .. "text"))
   end)
 
-  it("never gives wrong values for an archive with a changed or missing byte #once", function()
+  it("never gives wrong values for an archive with a changed or missing byte", function()
     local path = support.folder() .. "/a.npz"
     for _, compress in ipairs { false, true } do
       ka.save(path, { a = counting(20) }, { compress = compress })
@@ -333,6 +333,7 @@ assert not zipfile.ZipFile("empty.npz").namelist()
       ["takes a table"] = { folder .. "/a.npz", array },
       ["title.npy must be an array"] = { folder .. "/a.npz", { a = array, title = "text" } },
       ["must be an array"] = { folder .. "/a.npy" },
+      ["limit of 1000"] = { folder .. "/a.npz", { [("n"):rep(1001)] = 1 } },
       ["freed"] = { folder .. "/a.npy", freed },
       ["path comes first"] = { array, folder .. "/a.npy" },
       ["zero byte"] = { folder .. "/a\0.npy", array },
@@ -370,7 +371,7 @@ assert not zipfile.ZipFile("empty.npz").namelist()
     end
   end)
 
-  it("reports a full disk #once", function()
+  it("reports a full disk", function()
     for _, value in ipairs { ka.zeros(3), { a = ka.zeros(3) }, {} } do
       assert.error_matches(function()
         ka.save("/dev/full", value)

@@ -48,7 +48,7 @@ local function lightness(pixel)
   return luminance > 0.008856 and 116 * luminance ^ (1 / 3) - 16 or 903.3 * luminance
 end
 
-describe("ka.image #once", function()
+describe("ka.image", function()
   it("spreads the finite values over the map, first row on top", function()
     local array = ka.array { { -1, 0, 4 }, { math.huge, -math.huge, 0 / 0 } }
     assert.same({ { 0, 51, 255 }, { 255, 0, "coloured" } }, grays(array))

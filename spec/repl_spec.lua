@@ -139,6 +139,7 @@ describe("the prompt, on a terminal #once", function()
     interrupt(("dofile %q"):format(module))
     interrupt "repeat pcall(function() while true do end end) until false"
     interrupt "coroutine.wrap(function() for _ = 1, math.huge do end end)()"
+    interrupt "ka.bench(function() end, {seconds = 1000})"
     terminal:enter "kept + 1, (jit.status())"
     terminal:expect "\n42%s+true\n>$"
   end)

@@ -11,7 +11,7 @@
 #define POLLING_PROFILE "li2000000000"
 
 static lua_State *state;
-static volatile sig_atomic_t allowing, presses;
+static volatile sig_atomic_t allowing, presses, flushed;
 
 static bool starts_with(const char *text, const char *prefix) {
   return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -20,6 +20,9 @@ static bool starts_with(const char *text, const char *prefix) {
 // Stays set until the prompt is back, so that a pcall in a loop cannot swallow the interruption.
 // The library is left to finish or clean up, unless Ctrl-C is pressed again.
 static void on_instruction(lua_State *L, lua_Debug *frame) {
+  // A compiled function of the user's, called by the library, would never reach this hook.
+  if (!flushed) luaJIT_setmode(L, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_FLUSH);
+  flushed = true;
   lua_getinfo(L, "S", frame);
   if (starts_with(frame->source, presses > 1 ? "@kalua/cli/" : "@kalua/")) return;
   presses = 1;
@@ -52,6 +55,7 @@ void ka_interrupt_allow(bool allowed) {
   ka_queue_allow_interrupts(allowed);
   if (lua_gethook(state) == on_instruction) lua_sethook(state, NULL, 0, 0);
   presses = 0;
+  flushed = false;
 }
 
 void ka_interrupt_release(lua_State *L) {

@@ -22,9 +22,12 @@ end
 local function list_members(members)
   local names, values = {}, {}
   for name in pairs(members) do
-    if type(name) ~= "string" or #name > LONGEST_NAME or name:find("%z") then
+    if type(name) ~= "string" or name:find("%z") then
       local advice = "give a table such as {x = x}, or make an array of a list with ka.array"
-      check.fail("save: %s cannot name a member of a .npz; %s", arguments.describe(name), advice)
+      check.fail("save: %s cannot name a member of a .npz; %s", check.describe(name), advice)
+    end
+    if #name > LONGEST_NAME then
+      check.fail("save: a name of %d bytes is over the limit of %d", #name, LONGEST_NAME)
     end
     names[#names + 1] = name
   end
@@ -47,7 +50,7 @@ end
 function ka.save(path, value, options)
   local compress = check.options("save", options, { "compress" }).compress
   if compress ~= nil and type(compress) ~= "boolean" then
-    check.fail("save: compress must be true or false, not %s", arguments.describe(compress))
+    check.fail("save: compress must be true or false, not %s", check.describe(compress))
   end
   if type(value) == "table" then
     local names, values = list_members(value)

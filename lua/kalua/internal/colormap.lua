@@ -2,7 +2,6 @@
 -- through a few colours on which lightness changes at a steady rate. Those with Matplotlib's names
 -- follow its maps' hues, and are not its tables.
 
-local arguments = require "kalua.internal.arguments"
 local check = require "kalua.internal.check"
 
 local LEVELS = 256
@@ -95,7 +94,7 @@ return function(name)
   local map, gray = MAPS[name], name == "gray" or name == "grey"
   if not (map or gray) then
     local names = "viridis, magma, inferno, plasma, gray and coolwarm"
-    check.fail("image: the colormaps are %s, not %s", names, arguments.describe(name))
+    check.fail("image: the colormaps are %s, not %s", names, check.describe(name))
   end
   local colours = {}
   for level = 0, LEVELS - 1 do
