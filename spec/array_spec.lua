@@ -52,6 +52,14 @@ describe("making arrays", function()
     end
   end)
 
+  it("fills and copies sizes that are shared among cores", function()
+    local triple = ka.struct("triple", { { "a", "u8" }, { "b", "u8" }, { "c", "u8" } })
+    for _, n in ipairs { 174762, 174763, 1000003 } do
+      local a = ka.full(n, { a = 1, b = 2, c = 3 }, triple)
+      assert.is_true(ka.from_bytes(a:copy():bytes(), "u8"):bytes() == ("\1\2\3"):rep(n))
+    end
+  end)
+
   it("clears memory that the pool hands out again", function()
     for _, n in ipairs { 5, 2 ^ 20 } do
       ka.ones(n):free()

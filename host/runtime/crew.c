@@ -27,13 +27,15 @@ typedef struct {
 } hand;
 
 static struct {
-  hand *hands;
-  int count;
-  cl_kernel kernel;
   _Alignas(CACHE_LINE) atomic_int unfinished;
   atomic_int status;
+  cl_kernel kernel; // or, if NULL, the task
+  ka_crew_task *task;
+  const void *data;
   _Alignas(CACHE_LINE) atomic_bool resting;
   atomic_bool closing;
+  int count;
+  hand *hands;
 } crew;
 
 // One turn of a wait that began at `start`. Returns how long it has lasted.
@@ -62,13 +64,21 @@ static bool take_share(hand *owner, size_t *share) {
   return false;
 }
 
-static void work(hand *self) {
+static void do_share(const hand *self, size_t share) {
+  if (!crew.kernel) {
+    crew.task(crew.data, share - 1);
+    return;
+  }
   const size_t one = 1;
+  cl_int status =
+      clEnqueueNDRangeKernel(self->queue, crew.kernel, 1, &share, &one, &one, 0, NULL, NULL);
+  if (status != CL_SUCCESS) crew.status = status;
+}
+
+static void work(hand *self) {
   for (int i = 0; i < crew.count; i++)
     for (size_t share; take_share(&crew.hands[(self - crew.hands + i) % crew.count], &share);) {
-      cl_int status =
-          clEnqueueNDRangeKernel(self->queue, crew.kernel, 1, &share, &one, &one, 0, NULL, NULL);
-      if (status != CL_SUCCESS) crew.status = status;
+      do_share(self, share);
       crew.unfinished--;
     }
 }
@@ -136,6 +146,13 @@ cl_int ka_crew_run(ka_device *device, cl_kernel kernel, int shares) {
   work(crew.hands);
   for (const double start = ka_seconds(); crew.unfinished;) relax(start);
   return crew.status;
+}
+
+void ka_crew_split(ka_device *device, ka_crew_task *task, const void *data, int parts) {
+  crew.task = task;
+  crew.data = data;
+  if (device->ids[KA_LANE_INLINE] && ka_crew_run(device, NULL, parts) == CL_SUCCESS) return;
+  for (int part = 0; part < parts; part++) task(data, (size_t)part);
 }
 
 void ka_crew_rest(void) {

@@ -1,4 +1,5 @@
 // Filling and copying contiguous arrays without a kernel, so that neither costs a compile.
+#include "runtime/bulk.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
 #include "runtime/transfer.h"
@@ -32,22 +33,6 @@ static size_t period(const char *element, size_t size) {
   return size;
 }
 
-static void fill_host(char *data, size_t bytes, const char *pattern, size_t length) {
-  if (length == 1) {
-    memset(data, *pattern, bytes);
-    return;
-  }
-  // The source of each copy is the start of the array, and stays small enough to stay cached.
-  enum { LARGEST_SOURCE = 16 << 10 };
-  memcpy(data, pattern, length);
-  for (size_t done = length, source = length; done < bytes;) {
-    size_t more = MIN(source, bytes - done);
-    memcpy(data + done, data, more);
-    done += more;
-    if (done <= LARGEST_SOURCE) source = done;
-  }
-}
-
 // For what clEnqueueFillBuffer cannot do.
 static bool fill_by_doubling(const ka_array *array, const void *element, ka_error *error) {
   ka_array first = *array;
@@ -71,7 +56,7 @@ bool ka_array_fill(const ka_array *array, const void *element, ka_error *error) 
   if (storage->host) {
     if (!ka_storage_await(storage, error)) return false;
     double start = ka_profile_begin();
-    fill_host(storage->host + at, bytes, element, length);
+    ka_bulk_fill(storage->device, storage->host + at, bytes, element, length);
     ka_profile_end(start, KA_PROFILE_COPY, "fill", bytes);
     return true;
   }
@@ -93,7 +78,10 @@ bool ka_array_copy(const ka_array *destination, const ka_array *source, ka_error
   if (to->host) {
     if (!ka_storage_await(to, error) || !ka_storage_await(from, error)) return false;
     double start = ka_profile_begin();
-    memmove(to->host + to_byte, from->host + from_byte, bytes);
+    if (overlap == KA_DISJOINT)
+      ka_bulk_copy(to->device, to->host + to_byte, from->host + from_byte, bytes);
+    else
+      memmove(to->host + to_byte, from->host + from_byte, bytes);
     ka_profile_end(start, KA_PROFILE_COPY, "copy", bytes);
     return true;
   }

@@ -1,6 +1,7 @@
 // Reads and writes. With shared memory they are plain copies. Otherwise the driver moves a view's
 // elements in the order that they lie on the device, and the host puts them in row-major order.
 #include "runtime/transfer.h"
+#include "runtime/bulk.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
 
@@ -106,9 +107,9 @@ static void move_on_host(const ka_array *array, char *base, void *packed, ka_acc
     pair_axes(&plan);
     walk_host(&plan, 0, first, packed, access);
   } else if (access == KA_READ) {
-    memcpy(packed, first, ka_array_bytes(array));
+    ka_bulk_copy(array->storage->device, packed, first, ka_array_bytes(array));
   } else {
-    memcpy(first, packed, ka_array_bytes(array));
+    ka_bulk_copy(array->storage->device, first, packed, ka_array_bytes(array));
   }
 }
 
