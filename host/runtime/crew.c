@@ -21,6 +21,7 @@ enum { CACHE_LINE = 64 };
 typedef struct {
   _Alignas(CACHE_LINE) _Atomic uint64_t shares; // the next one, and above it the end of the run
   atomic_bool asleep;
+  bool started; // if its thread could not be, the others take its shares
   sem_t wake_up;
   pthread_t thread;
   cl_command_queue queue;
@@ -126,8 +127,7 @@ static void hire(ka_device *device) {
   sigdelset(&blocked, SIGSEGV);
   pthread_sigmask(SIG_BLOCK, &blocked, &before);
   for (hand *h = crew.hands + 1; h < crew.hands + count; h++)
-    if (pthread_create(&h->thread, NULL, serve, h) != 0)
-      h->thread = pthread_self(); // the others take its shares
+    h->started = pthread_create(&h->thread, NULL, serve, h) == 0;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -163,8 +163,7 @@ void ka_crew_close(void) {
   crew.closing = true;
   for (int i = 1; i < crew.count; i++) wake(&crew.hands[i]);
   for (int i = 1; i < crew.count; i++)
-    if (!pthread_equal(crew.hands[i].thread, pthread_self()))
-      pthread_join(crew.hands[i].thread, NULL);
+    if (crew.hands[i].started) pthread_join(crew.hands[i].thread, NULL);
   for (int i = 0; i < crew.count; i++) clReleaseCommandQueue(crew.hands[i].queue);
   free(crew.hands);
   crew.hands = NULL;

@@ -1,5 +1,6 @@
 // Listing, choosing, opening and closing devices.
 #include "runtime/device.h"
+#include "runtime/crew.h"
 #include "runtime/driver.h"
 #include "runtime/fault.h"
 #include "runtime/profile.h"
@@ -85,6 +86,7 @@ static void *close_all(void *unused) {
     if (!device->context || !ka_queue_close(device)) continue;
     ka_error error;
     if (!ka_fault_check(device, &error)) fprintf(stderr, "kalua: %s\n", error.message);
+    if (device->ids[KA_LANE_INLINE]) ka_crew_close();
     ka_fault_close(device);
     ka_program_close(device);
     ka_staging_close(device);
