@@ -11,7 +11,7 @@ describe("help #once", function()
   end)
 
   it("knows every public function and method", function()
-    for owner, members in pairs { ka = ka, Array = core.Array } do
+    for owner, members in pairs { ka = ka, Array = core.Array, Kernel = core.Kernel } do
       for name, member in pairs(members) do
         local text = type(member) == "function" and help.text(member) or help.text(name)
         assert.matches(

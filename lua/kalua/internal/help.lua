@@ -191,7 +191,8 @@ end
 ---@param fn function
 ---@return string?
 local function about_function(fn)
-  local place, tables = debug.getinfo(fn, "S"), { kalua = ka, ["kalua.Array"] = core.Array }
+  local place = debug.getinfo(fn, "S")
+  local tables = { kalua = ka, ["kalua.Array"] = core.Array, ["kalua.Kernel"] = core.Kernel }
   for _, entry in ipairs(entries) do
     local published = tables[entry.owner] and tables[entry.owner][entry.name]
     if published == fn or entry.source == place.source and entry.line == place.linedefined then
