@@ -54,8 +54,5 @@ if(KALUA_FUZZ)
   endforeach()
 endif()
 
+add_subdirectory(host/mpi)
 include(host/cmake/install.cmake)
-
-if(EXISTS ${PROJECT_SOURCE_DIR}/host/mpi)
-  add_subdirectory(host/mpi)
-endif()

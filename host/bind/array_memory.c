@@ -32,9 +32,13 @@ static int l_drop_mapping(lua_State *L) {
   return 0;
 }
 
-// (array) gives a mapping for core.unmap_host, and the address of its elements.
+// (array, "read" or "write" if only that) gives a mapping for core.unmap_host, and the address of
+// its elements.
 static int l_map(lua_State *L) {
-  const ka_mapping *mapping = ka_push_mapping(L, 1, KA_READ | KA_WRITE, "host");
+  static const char *const names[] = {"read", "write", "both", NULL};
+  static const int accesses[] = {KA_READ, KA_WRITE, KA_READ | KA_WRITE};
+  const int access = accesses[luaL_checkoption(L, 2, "both", names)];
+  const ka_mapping *mapping = ka_push_mapping(L, 1, access, "host");
   lua_pushlightuserdata(L, mapping->data);
   return 2;
 }

@@ -142,10 +142,26 @@ int ka_device_listed(ka_device **devices) {
   return all_count;
 }
 
-static ka_device *first_of_type(const char *type) {
-  for (int i = 0; i < all_count; i++)
-    if (strcasecmp(all[i].type, type) == 0) return &all[i];
-  return NULL;
+// This process's number among those that Open MPI, MPICH or Slurm started on this machine, or 0.
+static unsigned long local_rank(void) {
+  static const char *const names[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+                                      "SLURM_LOCALID", NULL};
+  for (const char *const *name = names; *name; name++) {
+    const char *value = getenv(*name);
+    if (value) return strtoul(value, NULL, 10);
+  }
+  return 0;
+}
+
+// The first, or a rank's own. Only one platform's count, since two drivers may offer the same GPU.
+static ka_device *one_of_type(const char *type) {
+  ka_device *alike[KA_MAX_DEVICES];
+  unsigned count = 0;
+  for (ka_device *device = all; device < all + all_count; device++)
+    if (strcasecmp(device->type, type) == 0 &&
+        (count == 0 || device->platform_id == alike[0]->platform_id))
+      alike[count++] = device;
+  return count ? alike[local_rank() % count] : NULL;
 }
 
 static ka_device *match(const char *which) {
@@ -155,7 +171,7 @@ static ka_device *match(const char *which) {
   // A larger number is part of a name, such as 4090.
   if (!*end && position <= KA_MAX_DEVICES)
     return position >= 1 && position <= all_count ? &all[position - 1] : NULL;
-  ka_device *device = first_of_type(which);
+  ka_device *device = one_of_type(which);
   for (int i = 0; !device && i < all_count; i++)
     if (strcasestr(all[i].name, which)) device = &all[i];
   for (int i = 0; !device && i < all_count; i++)
@@ -212,8 +228,8 @@ static ka_device *choose_default(ka_error *error) {
     if (!named) ka_error_set(error, "KALUA_DEVICE: %s", error->message);
     return named;
   }
-  ka_device *device = first_of_type("gpu");
-  if (!device) device = first_of_type("cpu");
+  ka_device *device = one_of_type("gpu");
+  if (!device) device = one_of_type("cpu");
   return device ? device : devices;
 }
 
