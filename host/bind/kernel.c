@@ -172,9 +172,9 @@ static void set_checks(lua_State *L, const ka_launch *launch) {
     live += unit->sites[i].array && ka_site_is_live(&unit->sites[i], &launch->variant);
   set_number(L, "checks", live);
   lua_newtable(L);
-  for (int i = 0; i < unit->guarded_count; i++) {
-    const ka_symbol *array = unit->guarded[i];
-    if (!array->derived.file && launch->variant.checked) continue;
+  for (int i = 0; i < unit->variable_count; i++) {
+    const ka_symbol *array = unit->variables[i];
+    if (!array->guarded || (!array->derived.file && launch->variant.checked)) continue;
     lua_pushstring(L, array->word->text);
     append_top(L);
   }

@@ -33,7 +33,8 @@ static usage usage_of(const ka_unit *unit, int first, int end) {
     }
   }
   bool addressed = ka_reads(unit, first - 1, "&") && !ends_operand(unit, first - 2);
-  bool assigned = ka_reads(unit, end, ASSIGNMENTS) || ka_reads(unit, first - 1, "++ --");
+  bool assigned = ka_reads(unit, end, ASSIGNMENTS) || ka_reads(unit, first - 1, "++ --") ||
+                  ka_token_at(unit, first - 1)->kind == KA_TOKEN_QUOTED; // an operand of asm
   return (usage){assigned || addressed, addressed, end};
 }
 
@@ -90,8 +91,8 @@ static int walk_array(ka_walker *w, ka_symbol *array, int at) {
     derive(unit, array, at);
   } else if (note_access(w, KA_ROLE_SUBSCRIPT, array, at, end)) {
     for (int axis = 0, open = at + 1; axis < rank; axis++, open = ka_after(unit, open)) {
-      ka_site site = {KA_ROLE_SUBSCRIPT, at, array, .axis = axis};
-      site.is_index = ka_is_index(unit, open + 1, unit->notes[open].match, &site.alias);
+      ka_site site = {KA_ROLE_SUBSCRIPT, at, array, axis, open + 1, .end = unit->notes[open].match};
+      site.is_index = ka_is_index(unit, site.begin, site.end, &site.alias);
       add_site(unit, site);
     }
   }
@@ -123,8 +124,12 @@ static void note_at(ka_walker *w, ka_symbol *array, int at, int count) {
               parameter->name);
   parameter->rank = count;
   if (!note_access(w, KA_ROLE_AT, array, at, ka_after(unit, at + 1))) return;
-  for (int axis = 0; axis < count; axis++)
-    add_site(unit, (ka_site){KA_ROLE_AT, at, array, .axis = axis});
+  const int close = unit->notes[at + 1].match;
+  for (int axis = 0, comma = ka_find(unit, at + 2, close, ","); axis < count; axis++) {
+    const int begin = comma + 1;
+    comma = ka_find(unit, begin, close, ",");
+    add_site(unit, (ka_site){KA_ROLE_AT, at, array, axis, begin, .end = comma});
+  }
 }
 
 // ka_len, ka_dim or ka_at. Returns the position after the call.
@@ -205,7 +210,8 @@ static int walk_name(ka_walker *w, int at, unsigned *varies) {
   }
   if (!symbol) return at + 1;
   if (symbol->guarded) return walk_array(w, symbol, at);
-  symbol->modified |= symbol->is_index && usage_of(unit, at, at + 1).written;
+  unit->notes[at].symbol = symbol;
+  symbol->modified |= usage_of(unit, at, at + 1).written;
   *varies |= symbol->varies;
   return at + 1;
 }

@@ -40,9 +40,8 @@ static void write_raw_parameter(ka_writer *w, int position) {
   KA_WRITE(w, "ka_raw_%s", parameter->name);
 }
 
-// The value that the user's parameter starts with. Twins share one pointer, so that the driver
-// knows of their overlap exactly.
-static void write_initial_value(ka_writer *w, int position) {
+// Twins share one pointer, so that the driver knows of their overlap exactly.
+void ka_write_initial_value(ka_writer *w, int position) {
   const ka_parameter *parameter = &w->unit->parameters[position];
   int twin = w->variant->bindings[position].twin;
   const char *name = twin ? w->unit->parameters[twin - 1].name : parameter->name;
@@ -53,8 +52,7 @@ static void write_initial_value(ka_writer *w, int position) {
     KA_WRITE(w, "ka_raw_%s", name);
 }
 
-// The user's own declaration, with `x[]` as `*x`.
-static void write_declaration(ka_writer *w, int position) {
+void ka_write_declaration(ka_writer *w, int position) {
   const ka_declared *declared = &w->unit->declared[position];
   for (int at = declared->begin; at < declared->end; at = ka_after(w->unit, at)) {
     if (ka_reads(w->unit, at, RESTRICT " [")) continue;
@@ -63,7 +61,7 @@ static void write_declaration(ka_writer *w, int position) {
   }
 }
 
-static void write_hidden_parameter(ka_writer *w, ka_hidden hidden) {
+void ka_write_hidden_parameter(ka_writer *w, ka_hidden hidden) {
   if (hidden.kind == KA_HIDDEN_FAULT)
     KA_WRITE(w, "global ka_fault *");
   else
@@ -90,7 +88,7 @@ static void write_signature(ka_writer *w) {
   }
   for (int i = 0; i < w->plan->count; i++) {
     KA_WRITE(w, i ? ", " : "\n    ");
-    write_hidden_parameter(w, w->plan->hidden[i]);
+    ka_write_hidden_parameter(w, w->plan->hidden[i]);
   }
   KA_WRITE(w, ") {\n");
 }
@@ -107,76 +105,25 @@ static void write_context(ka_writer *w) {
   KA_WRITE(w, "  KA_CONTEXT = &ka_self;");
 }
 
-static void write_grouped(ka_writer *w) {
-  const ka_unit *unit = w->unit;
+void ka_write_entry(ka_writer *w) {
   write_signature(w);
   write_context(w);
+}
+
+static void write_grouped(ka_writer *w) {
+  const ka_unit *unit = w->unit;
+  ka_write_entry(w);
   if (!(unit->uses & (KA_USES_ACTIVE | KA_USES_COLLECTIVE)))
     KA_WRITE(w, "\n  if (!ka_active()) return;");
   w->indent = 1;
   for (int i = 0; i < unit->parameter_count; i++) {
     w->place = (ka_place){0};
-    write_declaration(w, i);
+    ka_write_declaration(w, i);
     KA_WRITE(w, " = ");
-    write_initial_value(w, i);
+    ka_write_initial_value(w, i);
     KA_WRITE(w, ";");
   }
   ka_write_tokens(w, unit->kernel->body + 1, unit->kernel->end);
-}
-
-static bool reaches_body(ka_hidden hidden) {
-  return hidden.kind > KA_HIDDEN_OFFSET && hidden.kind <= KA_HIDDEN_SINK;
-}
-
-static void write_swept_body(ka_writer *w) {
-  const ka_unit *unit = w->unit;
-  ka_write_line(w, unit->tokens.at[unit->kernel->name].place);
-  KA_WRITE(w, "KA_INLINE void ka_body(KA_CONTEXT, ka_miss *ka_missed");
-  for (int i = 0; i < unit->parameter_count; i++) {
-    KA_WRITE(w, ", ");
-    write_declaration(w, i);
-  }
-  for (int i = 0; i < w->plan->count; i++) {
-    if (!reaches_body(w->plan->hidden[i])) continue;
-    KA_WRITE(w, ", ");
-    write_hidden_parameter(w, w->plan->hidden[i]);
-  }
-  KA_WRITE(w, ")");
-  ka_write_tokens(w, unit->kernel->body, unit->kernel->end);
-}
-
-static void write_swept_report(ka_writer *w) {
-  KA_WRITE(w, "  if (ka_least == KA_NO_MISS) return;\n  const long ka_lengths[] = {0");
-  for (int i = 1; i < w->unit->site_count; i++) {
-    const ka_site *site = &w->unit->sites[i];
-    KA_WRITE(w, ", ");
-    if (site->array && ka_site_is_live(site, w->variant))
-      ka_write_length(w, site);
-    else
-      KA_WRITE(w, "0");
-  }
-  KA_WRITE(w, "};\n  KA_REPORT(KA_MISS_SITE(ka_least), KA_MISS_INDEX(ka_least), "
-              "ka_lengths[KA_MISS_SITE(ka_least)]);\n");
-}
-
-static void write_swept(ka_writer *w) {
-  write_swept_body(w);
-  write_signature(w);
-  write_context(w);
-  KA_WRITE(w, "\n  long ka_least = KA_NO_MISS;\n  KA_SWEEP(ka_least, &ka_missed");
-  for (int i = 0; i < w->unit->parameter_count; i++) {
-    KA_WRITE(w, ", ");
-    write_initial_value(w, i);
-  }
-  for (int i = 0; i < w->plan->count; i++) {
-    if (!reaches_body(w->plan->hidden[i])) continue;
-    KA_WRITE(w, ", ");
-    ka_write_hidden(w, w->plan->hidden[i]);
-  }
-  KA_WRITE(w, ")\n");
-  if (w->plan->reports) write_swept_report(w);
-  KA_WRITE(w, "}");
-  w->place = (ka_place){0};
 }
 
 bool ka_generate(const ka_unit *unit, const ka_variant *variant, const ka_plan *plan,
@@ -194,7 +141,7 @@ bool ka_generate(const ka_unit *unit, const ka_variant *variant, const ka_plan *
     if (definition != unit->kernel)
       ka_write_tokens(&w, definition->begin, definition->end);
     else if (variant->layout == KA_LAYOUT_SWEPT)
-      write_swept(&w);
+      ka_write_swept(&w);
     else
       write_grouped(&w);
   }

@@ -46,6 +46,9 @@ typedef struct {
 // Whether `name` is one of OpenCL C's number or vector types; if so, fills in `type`.
 bool ka_ctype_named(const char *name, ka_ctype *type);
 
+// The same for a struct among `types`, which ends in NULL.
+bool ka_ctype_listed(const ka_dtype *const *types, const char *name, ka_ctype *type);
+
 static inline bool ka_takes_array(const ka_parameter *parameter) {
   return parameter->type.pointers && parameter->type.space != KA_SPACE_LOCAL;
 }

@@ -31,10 +31,11 @@ static void add(ka_plan *plan, ka_hidden_kind kind, int parameter, int axis) {
 void ka_plan_make(const ka_unit *unit, const ka_variant *variant, ka_plan *plan) {
   bool tested[KA_MAX_PARAMETERS] = {0};
   plan->count = 0;
-  plan->reports = false;
+  plan->reports = plan->probes = false;
   for (const ka_site *site = unit->sites + 1; site < unit->sites + unit->site_count; site++) {
     if (!ka_site_is_live(site, variant)) continue;
     plan->reports = true;
+    plan->probes |= site->is_affine && variant->layout == KA_LAYOUT_SWEPT;
     if (site->role == KA_ROLE_SUBSCRIPT && site->array->parameter >= 0)
       tested[site->array->parameter] = true;
   }

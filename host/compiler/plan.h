@@ -26,6 +26,7 @@ typedef struct {
 // Variants are compared as bytes, up to the last parameter's binding: zero one before filling it.
 typedef struct {
   uint8_t layout, shuffle, ndims;
+  uint8_t row; // swept: the length of the last dimension, where that is worth fixing; else 0
   bool index32;
   bool checked;  // subscripts are checked
   bool proved;   // except those that are ka_index(), which the host has checked
@@ -54,6 +55,7 @@ typedef struct {
 
 typedef struct {
   bool reports; // can write to the fault record
+  bool probes;  // is swept, and tests some subscripts only at the ends of a row
   int count;
   ka_hidden hidden[KA_MAX_PARAMETERS * (3 + 2 * KA_MAX_DIMS) + KA_MAX_DIMS + 5];
 } ka_plan;

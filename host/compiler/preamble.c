@@ -23,6 +23,8 @@ static void write_constants(ka_writer *w) {
       {"GROUP_SIZE", ka_variant_group_size(variant)},
       {"SUBGROUP_SIZE", variant->subgroup ? variant->subgroup : 1},
       {"SWEPT", variant->layout == KA_LAYOUT_SWEPT},
+      {"ROW", variant->row},
+      {"PROBES", w->plan->probes},
       {"DIRECT", variant->layout == KA_LAYOUT_DIRECT},
       {"RUNS_INACTIVE", (w->unit->uses & KA_USES_ACTIVE) != 0},
       {"SINKS", ka_uses_sinks(w->unit)},

@@ -12,10 +12,9 @@ void ka_refuse_early_return(ka_walker *w) {
             w->unit->name);
 }
 
-static void guard_array(ka_unit *unit, ka_symbol *symbol) {
-  symbol->guarded = true;
-  unit->guarded = ka_job_grow(&unit->job, unit->guarded, unit->guarded_count, sizeof(ka_symbol *));
-  unit->guarded[unit->guarded_count++] = symbol;
+static void add_variable(ka_unit *unit, ka_symbol *symbol) {
+  unit->variables = ka_job_grow(&unit->job, unit->variables, unit->variable_count, sizeof(ka_symbol *));
+  unit->variables[unit->variable_count++] = symbol;
 }
 
 static bool holds_any_index(const ka_ctype *type) {
@@ -28,7 +27,8 @@ static void note_variable(ka_walker *w, ka_symbol *symbol) {
   if (symbol->is_type || symbol->type.pointers || !in_kernel(w)) return;
   // Only a kernel proper may declare these, so its body cannot become a swept function.
   if (symbol->type.space != KA_SPACE_PRIVATE) w->unit->uses |= KA_USES_GROUP | KA_USES_DIMS;
-  if (symbol->type.space == KA_SPACE_LOCAL && symbol->rank) guard_array(w->unit, symbol);
+  symbol->guarded = symbol->type.space == KA_SPACE_LOCAL && symbol->rank;
+  add_variable(w->unit, symbol);
 }
 
 // Returns how many names it declares.
@@ -45,6 +45,8 @@ static int walk_declaration(ka_walker *w, int at, int end) {
     count++;
     const ka_symbol *alias = NULL;
     symbol->varies = varies;
+    symbol->value_begin = first;
+    symbol->value_end = at;
     symbol->is_index =
         holds_any_index(&symbol->type) && ka_is_index(unit, first, at, &alias) && !alias;
     note_variable(w, symbol);
@@ -90,13 +92,20 @@ static unsigned walk_condition(ka_walker *w, int open) {
   return ka_walk_expression(w, open + 1, w->unit->notes[open].match);
 }
 
-static int walk_branch(ka_walker *w, int at, int end) {
+// PoCL 3 miscompiles a stretch between barriers that holds both a branch on the item and a choice
+// of the next barrier. So each statement that makes such a choice is fenced in, with its parts:
+// it starts with a barrier and, unless some items may have jumped out, ends with one.
+static void fence(ka_unit *unit, int at, int after, bool has_jumps) {
+  if (at >= after) return;
+  unit->notes[at].fences_open++;
+  unit->notes[after - 1].fences_close++;
+  unit->notes[after - 1].fences_with_barrier += !has_jumps;
+}
+
+static int walk_part(ka_walker *w, int at, int end) {
   int collectives = w->collectives, jumps = w->jumps;
   int after = ka_walk_statement(w, at, end);
-  if (w->collectives > collectives && w->jumps == jumps) {
-    w->unit->notes[at].seals_open++;
-    w->unit->notes[after - 1].seals_close++;
-  }
+  if (w->collectives > collectives) fence(w->unit, at, after, w->jumps > jumps);
   return after;
 }
 
@@ -105,10 +114,10 @@ static int walk_if(ka_walker *w, int at, int end) {
   ka_guard outer = w->guard;
   for (;;) {
     w->guard.branches |= walk_condition(w, at + 1);
-    at = walk_branch(w, ka_after(w->unit, at + 1), end);
+    at = walk_part(w, ka_after(w->unit, at + 1), end);
     if (at >= end || !ka_reads(w->unit, at, "else")) break;
     if (ka_reads(w->unit, ++at, "if")) continue;
-    at = walk_branch(w, at, end);
+    at = walk_part(w, at, end);
     break;
   }
   w->guard = outer;
@@ -133,19 +142,20 @@ static int walk_loop(ka_walker *w, int at, int end) {
   const ka_symbol *scope = unit->symbols;
   bool is_switch = ka_reads(unit, at, "switch");
   if (ka_reads(unit, at, "for")) {
-    at = ka_walk_statement(w, walk_for_head(w, at + 1), end);
+    at = walk_part(w, walk_for_head(w, at + 1), end);
   } else if (ka_reads(unit, at, "do")) {
-    at = ka_walk_statement(w, at + 1, end); // its `while (...);` reads as a statement of its own
+    at = walk_part(w, at + 1, end); // its `while (...);` reads as a statement of its own
     if (at < end && ka_reads(unit, at, "while")) at = ka_walk_statement(w, at, end);
   } else {
     *(is_switch ? &w->guard.branches : &w->guard.loops) |= walk_condition(w, at + 1);
-    at = ka_walk_statement(w, ka_after(unit, at + 1), end);
+    at = (is_switch ? ka_walk_statement : walk_part)(w, ka_after(unit, at + 1), end);
   }
   // A later turn of the loop reaches a collective that stands before the return.
   if (!is_switch && w->returned != outer.returned && w->collectives > outer.collectives)
     ka_refuse_early_return(w);
   w->guard = outer.guard;
   w->broken = outer.broken;
+  if (!is_switch && w->exits == outer.exits) w->jumps = outer.jumps;
   ka_leave_scope(unit, scope);
   return at;
 }
@@ -153,6 +163,7 @@ static int walk_loop(ka_walker *w, int at, int end) {
 static int walk_jump(ka_walker *w, int at, int end) {
   int stop = ka_find(w->unit, at, end, ";");
   w->jumps++;
+  w->exits += ka_reads(w->unit, at, "return goto");
   if (!ka_reads(w->unit, at, "return")) {
     w->broken |= w->guard.branches;
     return stop + 1;
@@ -163,23 +174,18 @@ static int walk_jump(ka_walker *w, int at, int end) {
   return stop + 1;
 }
 
-// Passes labels, pragmas and loop hints.
-static int skip_prefixes(const ka_unit *unit, int at, int end) {
-  while (at < end) {
-    const ka_token *token = &unit->tokens.at[at];
-    if (token->kind == KA_TOKEN_PRAGMA)
-      at++;
-    else if (ka_is(token, "case"))
-      at = ka_find(unit, at, end, ":") + 1;
-    else if (token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, ":"))
-      at += 2;
-    else if (ka_is(token, "__attribute__") &&
-             ka_reads(unit, ka_after(unit, at + 1), "for while do"))
-      at = ka_after(unit, at + 1);
-    else
-      break;
-  }
+static int skip_labels(const ka_unit *unit, int at, int end) {
+  while (at < end && unit->tokens.at[at].kind == KA_TOKEN_NAME && (ka_reads(unit, at, "case") || ka_reads(unit, at + 1, ":")))
+    at = ka_find(unit, at, end, ":") + 1;
   return at;
+}
+
+// Passes pragmas, and attributes that belong to a loop.
+static int skip_hints(const ka_unit *unit, int at, int end) {
+  while (at < end && unit->tokens.at[at].kind == KA_TOKEN_PRAGMA) at++;
+  while (ka_reads(unit, at, "__attribute__") && ka_reads(unit, ka_after(unit, at + 1), "for while do"))
+    at = ka_after(unit, at + 1);
+  return skip_labels(unit, at, end);
 }
 
 static int walk_unprefixed(ka_walker *w, int at, int end) {
@@ -195,13 +201,17 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
 }
 
 int ka_walk_statement(ka_walker *w, int at, int end) {
-  at = skip_prefixes(w->unit, at, end);
+  const int start = skip_labels(w->unit, at, end), collectives = w->collectives, jumps = w->jumps;
+  at = skip_hints(w->unit, start, end);
   if (at >= end) return end;
+  const bool chooses = ka_reads(w->unit, at, "if for while do switch");
   if (++w->depth > KA_MAX_NESTING)
     ka_refuse(w->unit, at, "statements nest deeper than the limit of %d", KA_MAX_NESTING);
   at = walk_unprefixed(w, at, end);
   w->depth--;
-  return at < end ? at : end;
+  if (at > end) at = end;
+  if (chooses && w->collectives > collectives) fence(w->unit, start, at, w->jumps > jumps);
+  return at;
 }
 
 static const char *spell_type(ka_unit *unit, int begin, int end, const ka_symbol *symbol) {
@@ -236,7 +246,8 @@ static void add_parameter(ka_unit *unit, int begin, int end, ka_symbol *symbol) 
   symbol->parameter = unit->parameter_count++;
   unit->parameters[symbol->parameter] = (ka_parameter){.name = name, spelling, *type};
   unit->declared[symbol->parameter] = (ka_declared){begin, end, symbol};
-  if (type->pointers) guard_array(unit, symbol);
+  symbol->guarded = type->pointers;
+  add_variable(unit, symbol);
   if (type->space == KA_SPACE_LOCAL) unit->uses |= KA_USES_GROUP | KA_USES_DIMS;
 }
 

@@ -1,7 +1,6 @@
 #include "compiler/syntax.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define QUALIFIERS                                                                                 \
   "const volatile restrict __restrict __restrict__ static extern inline __inline __inline__ "      \
@@ -66,30 +65,6 @@ void ka_match_brackets(ka_unit *unit) {
               unit->tokens.at[open[depth - 1]].word->text);
 }
 
-bool ka_ctype_named(const char *name, ka_ctype *type) {
-  static const struct {
-    const char *name;
-    ka_type_id id;
-  } others[] = {{"bool", KA_BOOL},     {"ka_half", KA_F16},  {"size_t", KA_U64},
-                {"ptrdiff_t", KA_I64}, {"intptr_t", KA_I64}, {"uintptr_t", KA_U64}};
-  size_t letters = strcspn(name, "123456789");
-  char *rest;
-  long width = name[letters] ? strtol(name + letters, &rest, 10) : 1;
-  bool is_vector = width == 2 || width == 3 || width == 4 || width == 8 || width == 16;
-  if (name[letters] && (*rest || !is_vector)) return false;
-  const ka_dtype *found = NULL;
-  for (const ka_dtype *dtype = &ka_dtypes[KA_I8]; dtype < &ka_dtypes[KA_STRUCT]; dtype++)
-    if (strlen(dtype->c_name) == letters && strncmp(dtype->c_name, name, letters) == 0)
-      found = dtype;
-  for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-    if (strcmp(others[i].name, name) == 0) found = &ka_dtypes[others[i].id];
-  if (!found) return false;
-  type->base = KA_BASE_DTYPE;
-  type->dtype = found;
-  type->width = (int)width;
-  return true;
-}
-
 bool ka_starts_declaration(const ka_unit *unit, int at) {
   const ka_token *token = ka_token_at(unit, at);
   if (token->kind != KA_TOKEN_NAME) return false;
@@ -147,14 +122,8 @@ static void read_type_name(const ka_word *word, ka_symbol *shared) {
 static int read_tagged(const ka_unit *unit, int at, ka_ctype *type) {
   if (ka_reads(unit, at++, "enum")) ka_ctype_named("int", type);
   while (ka_reads(unit, at, "__attribute__")) at = ka_after(unit, at + 1);
-  if (ka_token_at(unit, at)->kind == KA_TOKEN_NAME) {
-    for (const ka_dtype *const *dtype = unit->source->types; *dtype; dtype++)
-      if (ka_is(ka_token_at(unit, at), (*dtype)->name)) {
-        type->base = KA_BASE_DTYPE;
-        type->dtype = *dtype;
-      }
-    at++;
-  }
+  if (ka_token_at(unit, at)->kind == KA_TOKEN_NAME)
+    ka_ctype_listed(unit->source->types, unit->tokens.at[at++].word->text, type);
   return ka_reads(unit, at, "{") ? ka_after(unit, at) : at;
 }
 

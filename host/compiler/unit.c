@@ -64,6 +64,7 @@ static void analyse(ka_unit *unit) {
     if (unit->definitions[i]->body && ka_unit_keeps(unit, unit->definitions[i]))
       ka_walk(unit, unit->definitions[i]);
   summarise_parameters(unit);
+  ka_find_affine(unit);
 }
 
 static bool try_analyse(ka_unit *unit) {

@@ -22,6 +22,8 @@ typedef struct ka_symbol {
   bool accessed; // at a site
   unsigned varies;
   ka_place derived; // where a pointer first escapes the checks
+  int value_begin, value_end; // what it starts as
+  int term, degree;           // affine.c: its number, from 1, if affine subscripts may use it
 } ka_symbol;
 
 // All the definitions of one name.
@@ -60,7 +62,8 @@ typedef struct {
   int site;  // the first of the access's sites; 0 if it has none
   int count; // DECLARED: how many symbols, going back from `symbol`
   ka_symbol *symbol;
-  uint8_t seals_open, seals_close; // branches with a barrier inside that start and end here
+  // Fenced statements that start and end here. Of those that end, the innermost may take a barrier.
+  uint16_t fences_open, fences_close, fences_with_barrier;
 } ka_note;
 
 // A place at which a running kernel can report a fault. Sites count from 1.
@@ -69,8 +72,10 @@ typedef struct {
   int token;
   ka_symbol *array;
   int axis;
+  int begin, end; // the subscript
   bool is_index;          // the subscript is ka_index(),
   const ka_symbol *alias; // or this name for it
+  bool is_affine;
 } ka_site;
 
 typedef struct {
@@ -100,8 +105,8 @@ typedef struct {
 
   ka_site *sites;
   int site_count;
-  const ka_symbol **guarded;
-  int guarded_count;
+  ka_symbol **variables; // the kernel's own, its parameters first
+  int variable_count;
   ka_place collective; // the first
   // The first shuffle under a branch on the lane, and under any condition of each other kind.
   ka_place lane_shuffle, varying_shuffle, partial_shuffle;

@@ -1,4 +1,4 @@
-// What the generator's three parts share: preamble.c, rewrite.c and generate.c.
+// What the generator's parts share: generate.c, preamble.c, rewrite.c and swept.c.
 #pragma once
 
 #include "compiler/generate.h"
@@ -41,3 +41,15 @@ void ka_write_type(ka_writer *writer, const ka_dtype *dtype);
 
 // Whether calls to OpenCL's maths functions go to the prelude's, which vectorise.
 bool ka_routes_maths(const ka_writer *writer);
+
+// The user's own declaration of a parameter, with `x[]` as `*x`; and the value that it starts with.
+void ka_write_declaration(ka_writer *writer, int position);
+void ka_write_initial_value(ka_writer *writer, int position);
+
+void ka_write_hidden_parameter(ka_writer *writer, ka_hidden hidden);
+
+// The kernel's signature, its opening brace, and ka_context.
+void ka_write_entry(ka_writer *writer);
+
+// The whole kernel, in the swept layout.
+void ka_write_swept(ka_writer *writer);

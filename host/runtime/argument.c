@@ -13,10 +13,8 @@ bool ka_argument_fail(const ka_signature *signature, int position, ka_error *err
   vsnprintf(message, sizeof message, format, arguments);
   va_end(arguments);
   const ka_parameter *parameter = &signature->parameters[position];
-  const char *gap = strstr(parameter->spelling, " *") &&
-                            parameter->spelling[strlen(parameter->spelling) - 1] == '*'
-                        ? ""
-                        : " ";
+  const char *star = strstr(parameter->spelling, " *");
+  const char *gap = !*parameter->name || (star && !star[2]) ? "" : " ";
   return KA_FAIL(error, "%s: argument %d (%s%s%s): %s", signature->title, position + 1,
                  parameter->spelling, gap, parameter->name, message);
 }

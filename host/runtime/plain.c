@@ -1,6 +1,7 @@
 #include "runtime/plain.h"
 
 #include "compiler/log.h"
+#include "compiler/spirv.h"
 #include "runtime/reflect.h"
 #include "support/clock.h"
 #include "support/file.h"
@@ -21,19 +22,6 @@ struct ka_plain {
   ka_text descriptors; // ints, of include folders
   ka_plain_build *builds;
 };
-
-// Drivers abort on a module whose instructions do not add up.
-static bool check_module(const ka_source *source, ka_error *error) {
-  enum { MAGIC = 0x07230203, HEADER_WORDS = 5, FUNCTION_END = 0x10038 };
-  const size_t count = source->length / 4;
-  uint32_t word = 0;
-  if (count > HEADER_WORDS) memcpy(&word, source->text, 4);
-  if (word != MAGIC) return KA_FAIL(error, "%s is not a SPIR-V module", source->file);
-  size_t at = HEADER_WORDS;
-  for (; at < count && word >> 16; at += word >> 16) memcpy(&word, source->text + 4 * at, 4);
-  return (at * 4 == source->length && word == FUNCTION_END) ||
-         KA_FAIL(error, "the SPIR-V module %s is cut short or damaged", source->file);
-}
 
 // Drivers disagree on quoting, so a folder whose name would need it is named by a descriptor.
 static void add_folder(ka_plain *plain, const char *folder) {
@@ -73,7 +61,7 @@ ka_plain *ka_plain_new(const ka_source *source, bool is_spirv, const char *flags
   plain->is_spirv = is_spirv;
   ka_text_format(&plain->flags, "-cl-kernel-arg-info %s", flags);
   if (ka_source_copy(source, &plain->source, &plain->memory, error) &&
-      (is_spirv ? check_module(source, error) : prepare_text(plain, error)) &&
+      (is_spirv ? ka_spirv_check(source, error) : prepare_text(plain, error)) &&
       ((!plain->text.failed && !plain->flags.failed) || KA_FAIL(error, "out of memory")))
     return plain;
   ka_plain_free(plain);
@@ -152,7 +140,7 @@ static bool compile(ka_plain *plain, ka_plain_build *build, ka_error *error) {
 static ka_plain_build *add_build(ka_plain *plain, ka_plain_build *build, ka_error *error) {
   plain->memory.error = error;
   if (setjmp(plain->memory.escape)) return NULL;
-  const ka_reflection from = {&plain->memory, plain->source.types, plain->text.data,
+  const ka_reflection from = {&plain->memory, &plain->source, plain->text.data,
                               plain->flags.data};
   if (!compile(plain, build, error) || !ka_reflect(build, &from, error)) return NULL;
   return plain->builds = memcpy(ka_job_alloc(&plain->memory, sizeof *build), build, sizeof *build);

@@ -1,5 +1,6 @@
 #include "runtime/reflect.h"
 
+#include "compiler/spirv.h"
 #include "runtime/queue.h"
 #include "runtime/transfer.h"
 
@@ -32,20 +33,11 @@ static void read_type(const ka_reflection *from, char *name, ka_ctype *type, typ
   const bool starred = strchr(name, '*');
   name[strcspn(name, "*")] = '\0';
   if (strncmp(name, "image", 5) == 0 && strstr(name, "d_")) return;
-  if (strcmp(name, "void") == 0) {
-    type->base = KA_BASE_VOID;
-  } else if (ka_ctype_named(name, type)) {
-    if (!from->text && !ka_dtype_is_float(type->dtype)) type->base = KA_BASE_SIGNLESS;
-  } else if (strcmp(name, "sampler_t") != 0) {
-    const char *tag = strncmp(name, "struct ", 7) == 0 ? name + 7 : name;
-    for (const ka_dtype *const *dtype = from->types; *dtype; dtype++)
-      if (strcmp((*dtype)->name, tag) == 0)
-        *type = (ka_ctype){type->space, KA_BASE_DTYPE, *dtype, 1, .pointers = type->pointers};
-    if (!from->text || probe->count == MOST_PROBED) return;
-    ka_text_format(&probe->statements, "  KA_PROBE(%d, *(%s%s)0)\n", probe->count, name,
-                   type->pointers && !starred ? "" : " *");
-    probe->types[probe->count++] = type;
-  }
+  if (strcmp(name, "void") == 0) type->base = KA_BASE_VOID;
+  if (type->base == KA_BASE_VOID || strcmp(name, "sampler_t") == 0 || ka_ctype_named(name, type) || probe->count == MOST_PROBED) return;
+  ka_ctype_listed(from->source->types, strncmp(name, "struct ", 7) == 0 ? name + 7 : name, type);
+  ka_text_format(&probe->statements, "  KA_PROBE(%d, *(%s%s)0)\n", probe->count, name, type->pointers && !starred ? "" : " *");
+  probe->types[probe->count++] = type;
 }
 
 static cl_int read_parameter(const ka_reflection *from, cl_kernel kernel, cl_uint position,
@@ -54,7 +46,7 @@ static cl_int read_parameter(const ka_reflection *from, cl_kernel kernel, cl_uin
   cl_kernel_arg_address_qualifier space = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
   clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_NAME, sizeof name, name,
-                     NULL); // SPIR-V may have none
+                     NULL);
   clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers,
                      NULL);
   cl_int status = clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_TYPE_NAME, sizeof type_name,
@@ -63,7 +55,7 @@ static cl_int read_parameter(const ka_reflection *from, cl_kernel kernel, cl_uin
     status = clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space,
                                 &space, NULL);
   if (status != CL_SUCCESS) return status;
-  *parameter = (ka_parameter){keep(from, name), keep(from, *type_name ? type_name : "?"),
+  *parameter = (ka_parameter){keep(from, name), keep(from, type_name),
                               .type = {space_of(space), .width = 1}};
   parameter->type.pointers = parameter->type.space != KA_SPACE_PRIVATE;
   parameter->written =
@@ -87,7 +79,8 @@ static bool read_kernel(const ka_reflection *from, const char *name, ka_plain_ke
   ka_parameter *parameters = ka_job_alloc(from->memory, count * sizeof *parameters);
   kernel->signature =
       (ka_signature){keep(from, ka_job_buffered(from->memory)), (int)count, parameters};
-  for (cl_uint i = 0; i < count && status == CL_SUCCESS; i++)
+  if (!from->text) ka_spirv_parameters(from->source, kernel->name, parameters, (int)count);
+  for (cl_uint i = 0; from->text && i < count && status == CL_SUCCESS; i++)
     status = read_parameter(from, kernel->entry.kernel, i, &parameters[i], probe);
   return status == CL_SUCCESS || ka_cl_fail(error, "asking for a kernel's parameters", status);
 }

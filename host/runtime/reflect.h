@@ -6,7 +6,7 @@
 
 typedef struct {
   ka_job *memory;
-  const ka_dtype *const *types; // structs that parameters may name; ends in NULL
+  const ka_source *source;
   const char *text, *flags;     // what the driver built; `text` is NULL for SPIR-V
 } ka_reflection;
 

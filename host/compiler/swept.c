@@ -1,0 +1,94 @@
+// The swept form of a kernel: its body as a function, a probe of its affine subscripts, and an entry
+// that loops over them. kernels/prelude/sweep.cl holds the loop.
+#include "compiler/writer.h"
+
+static bool reaches_body(ka_hidden hidden) {
+  return hidden.kind > KA_HIDDEN_OFFSET && hidden.kind <= KA_HIDDEN_SINK;
+}
+
+// What the body and the probe take, each after a comma: as parameters, or as the entry's arguments.
+static void write_list(ka_writer *w, bool as_parameters) {
+  for (int i = 0; i < w->unit->parameter_count; i++) {
+    KA_WRITE(w, ", ");
+    (as_parameters ? ka_write_declaration : ka_write_initial_value)(w, i);
+  }
+  for (int i = 0; i < w->plan->count; i++) {
+    if (!reaches_body(w->plan->hidden[i])) continue;
+    KA_WRITE(w, ", ");
+    (as_parameters ? ka_write_hidden_parameter : ka_write_hidden)(w, w->plan->hidden[i]);
+  }
+}
+
+static void begin_function(ka_writer *w, const char *start) {
+  ka_write_line(w, w->unit->tokens.at[w->unit->kernel->name].place);
+  KA_WRITE(w, "KA_INLINE %s", start);
+  write_list(w, true);
+  KA_WRITE(w, ")");
+}
+
+// An affine expression, in 64 bits that wrap.
+static void write_affine(ka_writer *w, int at, int end) {
+  const ka_unit *unit = w->unit;
+  while (at < end) {
+    const ka_token *token = &unit->tokens.at[at];
+    const bool is_query = token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, "(");
+    const int after = is_query ? ka_after(unit, at + 1) : at + 1;
+    if (token->kind != KA_TOKEN_SYMBOL) KA_WRITE(w, " (ulong)");
+    if (token->kind == KA_TOKEN_NAME && !is_query) KA_WRITE(w, "ka_term%d", unit->notes[at].symbol->term);
+    else ka_write_tokens(w, at, after);
+    at = after;
+  }
+}
+
+static void write_term(ka_writer *w, const ka_symbol *symbol) {
+  KA_WRITE(w, "\n  const long ka_term%d = ", symbol->term);
+  if (symbol->parameter >= 0) KA_WRITE(w, "%s", symbol->word->text);
+  else write_affine(w, symbol->value_begin, symbol->value_end);
+  const bool is_narrow = symbol->type.dtype ? symbol->type.dtype->size < 8 : w->variant->index32;
+  KA_WRITE(w, ";");
+  if (is_narrow) KA_WRITE(w, " ka_sure &= ka_term%d == (int)ka_term%d;", symbol->term, symbol->term);
+}
+
+static void write_probe(ka_writer *w) {
+  const ka_unit *unit = w->unit;
+  begin_function(w, "bool ka_probe(KA_CONTEXT");
+  KA_WRITE(w, " {\n  bool ka_sure = true;");
+  for (int i = 0; i < unit->variable_count; i++)
+    if (unit->variables[i]->term) write_term(w, unit->variables[i]);
+  for (const ka_site *site = unit->sites + 1; site < unit->sites + unit->site_count; site++) {
+    if (!site->is_affine || !ka_site_is_live(site, w->variant)) continue;
+    KA_WRITE(w, "\n  ka_sure &= KA_WITHIN(");
+    write_affine(w, site->begin, site->end);
+    KA_WRITE(w, ", ");
+    ka_write_length(w, site);
+    KA_WRITE(w, ");");
+  }
+  KA_WRITE(w, "\n  return ka_sure;\n}");
+}
+
+static void write_report(ka_writer *w) {
+  KA_WRITE(w, "  if (ka_least == KA_NO_MISS) return;\n  const long ka_lengths[] = {0");
+  for (int i = 1; i < w->unit->site_count; i++) {
+    const ka_site *site = &w->unit->sites[i];
+    KA_WRITE(w, ", ");
+    if (site->array && ka_site_is_live(site, w->variant))
+      ka_write_length(w, site);
+    else
+      KA_WRITE(w, "0");
+  }
+  KA_WRITE(w, "};\n  KA_REPORT(KA_MISS_SITE(ka_least), KA_MISS_INDEX(ka_least), "
+              "ka_lengths[KA_MISS_SITE(ka_least)]);\n");
+}
+
+void ka_write_swept(ka_writer *w) {
+  begin_function(w, "void ka_body(KA_CONTEXT, ka_miss *ka_missed, bool ka_sure");
+  ka_write_tokens(w, w->unit->kernel->body, w->unit->kernel->end);
+  if (w->plan->probes) write_probe(w);
+  KA_WRITE(w, "\n#define KA_ARGUMENTS ");
+  write_list(w, false);
+  ka_write_entry(w);
+  KA_WRITE(w, "\n  long ka_least = KA_NO_MISS;\n  KA_SWEEP\n");
+  if (w->plan->reports) write_report(w);
+  KA_WRITE(w, "}");
+  w->place = (ka_place){0};
+}
