@@ -239,7 +239,7 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
   const ka_note *notes = w->unit->notes;
   bool seals = w->unit->target->seals_regions;
   while (at < end) {
-    for (int i = 0; seals && i < notes[at].fences_open; i++) KA_WRITE(w, "%s{ ka_barrier();", w->place.file ? " " : "\n");
+    for (int i = 0; seals && i < notes[at].fences; i++) KA_WRITE(w, "%s{ ka_barrier();", w->place.file ? " " : "\n");
     begin_token(w, at);
     switch (notes[at].role) {
     case KA_ROLE_NONE:
@@ -248,6 +248,6 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
     case KA_ROLE_AT: at = write_access(w, at); break;
     default: at = write_prelude_call(w, at);
     }
-    for (int i = 0; seals && i < notes[at - 1].fences_close; i++) KA_WRITE(w, i < notes[at - 1].fences_with_barrier ? " ka_barrier(); }" : " }");
+    if (seals && notes[at - 1].fence_end) KA_WRITE(w, "%s", notes[at - 1].fence_end);
   }
 }

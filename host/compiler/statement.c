@@ -92,35 +92,59 @@ static unsigned walk_condition(ka_walker *w, int open) {
   return ka_walk_expression(w, open + 1, w->unit->notes[open].match);
 }
 
-// PoCL 3 miscompiles a stretch between barriers that holds both a branch on the item and a choice
-// of the next barrier. So each statement that makes such a choice is fenced in, with its parts:
-// it starts with a barrier and, unless some items may have jumped out, ends with one.
-static void fence(ka_unit *unit, int at, int after, bool has_jumps) {
-  if (at >= after) return;
-  unit->notes[at].fences_open++;
-  unit->notes[after - 1].fences_close++;
-  unit->notes[after - 1].fences_with_barrier += !has_jumps;
+// One statement within another, and whether some items may jump out of it.
+typedef struct {
+  int at, after;
+  bool has_jumps;
+} part;
+
+static void add_suffix(ka_unit *unit, int at, const char *text) {
+  const char **suffix = &unit->notes[at].fence_end;
+  ka_text_format(ka_job_buffer(&unit->job), "%s%s", *suffix ? *suffix : "", text);
+  *suffix = ka_job_copy(&unit->job, ka_job_buffered(&unit->job), unit->job.buffer.length);
 }
 
-static int walk_part(ka_walker *w, int at, int end) {
-  int collectives = w->collectives, jumps = w->jumps;
-  int after = ka_walk_statement(w, at, end);
-  if (w->collectives > collectives) fence(w->unit, at, after, w->jumps > jumps);
-  return after;
+// PoCL 3 miscompiles a stretch between barriers that holds both a branch on the item and a choice
+// of the next barrier. So each statement that makes such a choice is fenced in, as is each way
+// through it: it starts with a barrier and, unless some items may have jumped out, ends with one.
+static void fence(ka_unit *unit, part inside) {
+  if (inside.at >= inside.after) return;
+  unit->notes[inside.at].fences++;
+  add_suffix(unit, inside.after - 1, inside.has_jumps ? " }" : " ka_barrier(); }");
+}
+
+static part walk_part(ka_walker *w, int at, int end) {
+  const int jumps = w->jumps, after = ka_walk_statement(w, at, end);
+  return (part){at, after, w->jumps > jumps};
+}
+
+static int walk_body(ka_walker *w, int at, int end) {
+  const int collectives = w->collectives;
+  const part body = walk_part(w, at, end);
+  if (w->collectives > collectives) fence(w->unit, body);
+  return body.after;
 }
 
 // A chain of `else if` is a loop here, so that its length is no nesting.
 static int walk_if(ka_walker *w, int at, int end) {
-  ka_guard outer = w->guard;
-  for (;;) {
-    w->guard.branches |= walk_condition(w, at + 1);
-    at = walk_part(w, ka_after(w->unit, at + 1), end);
-    if (at >= end || !ka_reads(w->unit, at, "else")) break;
-    if (ka_reads(w->unit, ++at, "if")) continue;
-    at = walk_part(w, at, end);
-    break;
+  ka_unit *unit = w->unit;
+  const ka_guard outer = w->guard;
+  const int collectives = w->collectives;
+  part *branches = NULL;
+  int count = 0;
+  bool is_else = false;
+  for (bool goes_on = true; goes_on; at += goes_on) {
+    is_else = !ka_reads(unit, at, "if");
+    if (!is_else) w->guard.branches |= walk_condition(w, at + 1);
+    const part branch = walk_part(w, is_else ? at : ka_after(unit, at + 1), end);
+    KA_APPEND(&unit->job, branches, count, branch);
+    at = branch.after;
+    goes_on = !is_else && at < end && ka_reads(unit, at, "else");
   }
   w->guard = outer;
+  if (w->collectives == collectives) return at;
+  for (int i = 0; i < count; i++) fence(unit, branches[i]);
+  if (!is_else) add_suffix(unit, at - 1, " else ka_barrier();");
   return at;
 }
 
@@ -142,13 +166,13 @@ static int walk_loop(ka_walker *w, int at, int end) {
   const ka_symbol *scope = unit->symbols;
   bool is_switch = ka_reads(unit, at, "switch");
   if (ka_reads(unit, at, "for")) {
-    at = walk_part(w, walk_for_head(w, at + 1), end);
+    at = walk_body(w, walk_for_head(w, at + 1), end);
   } else if (ka_reads(unit, at, "do")) {
-    at = walk_part(w, at + 1, end); // its `while (...);` reads as a statement of its own
+    at = walk_body(w, at + 1, end); // its `while (...);` reads as a statement of its own
     if (at < end && ka_reads(unit, at, "while")) at = ka_walk_statement(w, at, end);
   } else {
     *(is_switch ? &w->guard.branches : &w->guard.loops) |= walk_condition(w, at + 1);
-    at = (is_switch ? ka_walk_statement : walk_part)(w, ka_after(unit, at + 1), end);
+    at = (is_switch ? ka_walk_statement : walk_body)(w, ka_after(unit, at + 1), end);
   }
   // A later turn of the loop reaches a collective that stands before the return.
   if (!is_switch && w->returned != outer.returned && w->collectives > outer.collectives)
@@ -210,7 +234,7 @@ int ka_walk_statement(ka_walker *w, int at, int end) {
   at = walk_unprefixed(w, at, end);
   w->depth--;
   if (at > end) at = end;
-  if (chooses && w->collectives > collectives) fence(w->unit, start, at, w->jumps > jumps);
+  if (chooses && w->collectives > collectives) fence(w->unit, (part){start, at, w->jumps > jumps});
   return at;
 }
 

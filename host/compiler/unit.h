@@ -62,8 +62,8 @@ typedef struct {
   int site;  // the first of the access's sites; 0 if it has none
   int count; // DECLARED: how many symbols, going back from `symbol`
   ka_symbol *symbol;
-  // Fenced statements that start and end here. Of those that end, the innermost may take a barrier.
-  uint16_t fences_open, fences_close, fences_with_barrier;
+  int fences;            // fenced statements that start here
+  const char *fence_end; // closes those that end here
 } ka_note;
 
 // A place at which a running kernel can report a fault. Sites count from 1.
