@@ -133,7 +133,8 @@ void ka_call_read(lua_State *L, int first, const ka_signature *signature, const 
   if (given != signature->count) refuse_count(L, signature, given);
   for (int i = 0; i < given; i++) {
     const ka_ctype *type = &signature->parameters[i].type;
-    if (type->base == KA_BASE_UNKNOWN) refuse(&r, i, "Lua cannot pass this type; if it is a struct, list it in the `types` option");
+    if (type->base == KA_BASE_UNKNOWN)
+      refuse(&r, i, "Lua cannot pass this type; if it is a struct, list it in the `types` option");
     call->arguments[i] = (ka_argument){.dtype = type->base == KA_BASE_INDEX ? index : type->dtype};
     if (type->pointers) read_pointer(&r, i);
   }

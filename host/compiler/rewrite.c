@@ -75,7 +75,8 @@ static bool is_live(const ka_writer *w, int site) {
 
 static void write_index(ka_writer *w, int site, int at, int end) {
   if (is_live(w, site)) {
-    KA_WRITE(w, "KA_CHECK(%d, %s, ", site, w->plan->probes && w->unit->sites[site].is_affine ? "!ka_sure" : "true");
+    KA_WRITE(w, "KA_CHECK(%d, %s, ", site,
+             w->plan->probes && w->unit->sites[site].is_affine ? "!ka_sure" : "true");
     ka_write_length(w, &w->unit->sites[site]);
     KA_WRITE(w, ", ");
   }
@@ -239,7 +240,8 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
   const ka_note *notes = w->unit->notes;
   bool seals = w->unit->target->seals_regions;
   while (at < end) {
-    for (int i = 0; seals && i < notes[at].fences; i++) KA_WRITE(w, "%s{ ka_barrier();", w->place.file ? " " : "\n");
+    for (int i = 0; seals && i < notes[at].fences; i++)
+      KA_WRITE(w, "%s{ ka_barrier();", w->place.file ? " " : "\n");
     begin_token(w, at);
     switch (notes[at].role) {
     case KA_ROLE_NONE:

@@ -37,15 +37,20 @@ static size_t after(const ka_source *module, size_t at) {
 bool ka_spirv_check(const ka_source *source, ka_error *error) {
   if (word_at(source, 0) != MAGIC) return KA_FAIL(error, "%s is not a SPIR-V module", source->file);
   size_t last = HEADER_WORDS;
-  while (after(source, last) > last && after(source, last) < source->length / 4) last = after(source, last);
-  return (after(source, last) * 4 == source->length && opcode_at(source, last) == OP_FUNCTION_END) ||
+  while (after(source, last) > last && after(source, last) < source->length / 4)
+    last = after(source, last);
+  return (after(source, last) * 4 == source->length &&
+          opcode_at(source, last) == OP_FUNCTION_END) ||
          KA_FAIL(error, "the SPIR-V module %s is cut short or damaged", source->file);
 }
 
 // The first instruction with an opcode from `first` to `last` whose operand at `slot` is `id`.
-static size_t find(const ka_source *module, uint32_t first, uint32_t last, size_t slot, uint32_t id) {
+static size_t find(const ka_source *module, uint32_t first, uint32_t last, size_t slot,
+                   uint32_t id) {
   for (size_t at = HEADER_WORDS; at < module->length / 4; at = after(module, at))
-    if (opcode_at(module, at) >= first && opcode_at(module, at) <= last && word_at(module, at + slot) == id) return at;
+    if (opcode_at(module, at) >= first && opcode_at(module, at) <= last &&
+        word_at(module, at + slot) == id)
+      return at;
   return 0;
 }
 
@@ -69,7 +74,8 @@ static void read_number(uint32_t opcode, uint32_t bits, ka_ctype *type) {
 
 static void read_type(const ka_source *module, uint32_t id, int depth, ka_ctype *type) {
   const size_t at = depth < DEEPEST_TYPE ? find(module, OP_TYPE_INT, OP_TYPE_POINTER, 1, id) : 0;
-  const uint32_t opcode = opcode_at(module, at), first = word_at(module, at + 2), second = word_at(module, at + 3);
+  const uint32_t opcode = opcode_at(module, at), first = word_at(module, at + 2),
+                 second = word_at(module, at + 3);
   if (opcode == OP_TYPE_INT || opcode == OP_TYPE_FLOAT) {
     read_number(opcode, first, type);
   } else if (opcode == OP_TYPE_VECTOR && second >= 2 && second <= 16) {
@@ -94,7 +100,8 @@ static size_t find_function(const ka_source *module, const char *kernel) {
   return 0;
 }
 
-void ka_spirv_parameters(const ka_source *source, const char *kernel, ka_parameter *parameters, int count) {
+void ka_spirv_parameters(const ka_source *source, const char *kernel, ka_parameter *parameters,
+                         int count) {
   size_t at = find_function(source, kernel);
   for (ka_parameter *parameter = parameters; parameter < parameters + count; parameter++) {
     *parameter = (ka_parameter){"", "unknown", .type = {.width = 1}};

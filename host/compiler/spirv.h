@@ -10,4 +10,5 @@ bool ka_spirv_check(const ka_source *source, ka_error *error);
 
 // Fills in the `count` parameters of a checked module's kernel. Structs are matched to the source's
 // types by name.
-void ka_spirv_parameters(const ka_source *source, const char *kernel, ka_parameter *parameters, int count);
+void ka_spirv_parameters(const ka_source *source, const char *kernel, ka_parameter *parameters,
+                         int count);

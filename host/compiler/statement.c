@@ -13,7 +13,8 @@ void ka_refuse_early_return(ka_walker *w) {
 }
 
 static void add_variable(ka_unit *unit, ka_symbol *symbol) {
-  unit->variables = ka_job_grow(&unit->job, unit->variables, unit->variable_count, sizeof(ka_symbol *));
+  unit->variables =
+      ka_job_grow(&unit->job, unit->variables, unit->variable_count, sizeof(ka_symbol *));
   unit->variables[unit->variable_count++] = symbol;
 }
 
@@ -199,7 +200,8 @@ static int walk_jump(ka_walker *w, int at, int end) {
 }
 
 static int skip_labels(const ka_unit *unit, int at, int end) {
-  while (at < end && unit->tokens.at[at].kind == KA_TOKEN_NAME && (ka_reads(unit, at, "case") || ka_reads(unit, at + 1, ":")))
+  while (at < end && unit->tokens.at[at].kind == KA_TOKEN_NAME &&
+         (ka_reads(unit, at, "case") || ka_reads(unit, at + 1, ":")))
     at = ka_find(unit, at, end, ":") + 1;
   return at;
 }
@@ -207,7 +209,8 @@ static int skip_labels(const ka_unit *unit, int at, int end) {
 // Passes pragmas, and attributes that belong to a loop.
 static int skip_hints(const ka_unit *unit, int at, int end) {
   while (at < end && unit->tokens.at[at].kind == KA_TOKEN_PRAGMA) at++;
-  while (ka_reads(unit, at, "__attribute__") && ka_reads(unit, ka_after(unit, at + 1), "for while do"))
+  while (ka_reads(unit, at, "__attribute__") &&
+         ka_reads(unit, ka_after(unit, at + 1), "for while do"))
     at = ka_after(unit, at + 1);
   return skip_labels(unit, at, end);
 }

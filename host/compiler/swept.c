@@ -1,5 +1,5 @@
-// The swept form of a kernel: its body as a function, a probe of its affine subscripts, and an entry
-// that loops over them. kernels/prelude/sweep.cl holds the loop.
+// The swept form of a kernel: its body as a function, a probe of its affine subscripts, and an
+// entry that loops over them. kernels/prelude/sweep.cl holds the loop.
 #include "compiler/writer.h"
 
 static bool reaches_body(ka_hidden hidden) {
@@ -34,19 +34,24 @@ static void write_affine(ka_writer *w, int at, int end) {
     const bool is_query = token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, "(");
     const int after = is_query ? ka_after(unit, at + 1) : at + 1;
     if (token->kind != KA_TOKEN_SYMBOL) KA_WRITE(w, " (ulong)");
-    if (token->kind == KA_TOKEN_NAME && !is_query) KA_WRITE(w, "ka_term%d", unit->notes[at].symbol->term);
-    else ka_write_tokens(w, at, after);
+    if (token->kind == KA_TOKEN_NAME && !is_query)
+      KA_WRITE(w, "ka_term%d", unit->notes[at].symbol->term);
+    else
+      ka_write_tokens(w, at, after);
     at = after;
   }
 }
 
 static void write_term(ka_writer *w, const ka_symbol *symbol) {
   KA_WRITE(w, "\n  const long ka_term%d = ", symbol->term);
-  if (symbol->parameter >= 0) KA_WRITE(w, "%s", symbol->word->text);
-  else write_affine(w, symbol->value_begin, symbol->value_end);
+  if (symbol->parameter >= 0)
+    KA_WRITE(w, "%s", symbol->word->text);
+  else
+    write_affine(w, symbol->value_begin, symbol->value_end);
   const bool is_narrow = symbol->type.dtype ? symbol->type.dtype->size < 8 : w->variant->index32;
   KA_WRITE(w, ";");
-  if (is_narrow) KA_WRITE(w, " ka_sure &= ka_term%d == (int)ka_term%d;", symbol->term, symbol->term);
+  if (is_narrow)
+    KA_WRITE(w, " ka_sure &= ka_term%d == (int)ka_term%d;", symbol->term, symbol->term);
 }
 
 static void write_probe(ka_writer *w) {

@@ -47,4 +47,4 @@ void ka_leave_scope(ka_unit *unit, const ka_symbol *outer);
 // The stages of ka_unit_new, in order.
 void ka_outline(ka_unit *unit);                               // outline.c
 void ka_walk(ka_unit *unit, const ka_definition *definition); // statement.c
-void ka_find_affine(ka_unit *unit); // affine.c
+void ka_find_affine(ka_unit *unit);                           // affine.c

@@ -21,7 +21,7 @@ typedef struct ka_symbol {
   bool modified; // assigned to, or its address taken
   bool accessed; // at a site
   unsigned varies;
-  ka_place derived; // where a pointer first escapes the checks
+  ka_place derived;           // where a pointer first escapes the checks
   int value_begin, value_end; // what it starts as
   int term, degree;           // affine.c: its number, from 1, if affine subscripts may use it
 } ka_symbol;
@@ -72,7 +72,7 @@ typedef struct {
   int token;
   ka_symbol *array;
   int axis;
-  int begin, end; // the subscript
+  int begin, end;         // the subscript
   bool is_index;          // the subscript is ka_index(),
   const ka_symbol *alias; // or this name for it
   bool is_affine;

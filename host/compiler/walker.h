@@ -17,7 +17,7 @@ typedef struct {
       left;     // the guards of any `break` or `continue` passed, and of a helper's `return`
   int returned; // where the kernel first returns, or 0
   int collectives, jumps, exits; // exits: the jumps that may leave more than a loop
-  int atomic_target; // where the latest atomic's first argument ends
+  int atomic_target;             // where the latest atomic's first argument ends
 } ka_walker;
 
 // Returns the position after the statement.

@@ -9,7 +9,8 @@ enum {
   NARROWEST_NATIVE = 16, // a narrower sub-group wastes a CPU's vectors
   SUBGROUP_GROUP = 64,   // so that ka_ballot works where the sub-group is the whole group
   USUAL_GROUP = 256,
-  // A sweep over many short rows is compiled for their length, so that it has no loop ends to handle.
+  // A sweep over many short rows is compiled for their length, so that it has no loop ends to
+  // handle.
   SHORT_ROW = 32,
   MANY_ITEMS = 1 << 16,
 };
@@ -162,7 +163,8 @@ bool ka_launch_arrange(ka_launch *launch, ka_error *error) {
   else
     choose_group(launch);
   const int64_t row = launch->range.sizes[variant->ndims - 1];
-  if (swept && variant->ndims > 1 && row < SHORT_ROW && launch->count >= MANY_ITEMS) variant->row = (uint8_t)row;
+  if (swept && variant->ndims > 1 && row < SHORT_ROW && launch->count >= MANY_ITEMS)
+    variant->row = (uint8_t)row;
   choose_subgroup(launch);
   variant->layout = swept                   ? KA_LAYOUT_SWEPT
                     : fits_hardware(launch) ? KA_LAYOUT_DIRECT

@@ -94,6 +94,8 @@ int64_t ka_launch_stretch(const ka_launch *launch, ka_lane lane) {
   const int64_t shares = lane == KA_LANE_INLINE ? count_shares(launch)
                                                 : per_unit * launch->reading->device->compute_units;
   const int64_t stretch = ka_divide_up(launch->count, shares);
-  const int64_t multiple = launch->variant.row ? launch->variant.row : stretch < 16 * (int64_t)STRETCH_MULTIPLE ? 1 : STRETCH_MULTIPLE;
+  const int64_t multiple = launch->variant.row                        ? launch->variant.row
+                           : stretch < 16 * (int64_t)STRETCH_MULTIPLE ? 1
+                                                                      : STRETCH_MULTIPLE;
   return ka_divide_up(stretch, multiple) * multiple;
 }

@@ -140,8 +140,7 @@ static bool compile(ka_plain *plain, ka_plain_build *build, ka_error *error) {
 static ka_plain_build *add_build(ka_plain *plain, ka_plain_build *build, ka_error *error) {
   plain->memory.error = error;
   if (setjmp(plain->memory.escape)) return NULL;
-  const ka_reflection from = {&plain->memory, &plain->source, plain->text.data,
-                              plain->flags.data};
+  const ka_reflection from = {&plain->memory, &plain->source, plain->text.data, plain->flags.data};
   if (!compile(plain, build, error) || !ka_reflect(build, &from, error)) return NULL;
   return plain->builds = memcpy(ka_job_alloc(&plain->memory, sizeof *build), build, sizeof *build);
 }

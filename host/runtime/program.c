@@ -1,6 +1,5 @@
 #include "runtime/program.h"
 
-#include "runtime/crew.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
 
@@ -175,7 +174,6 @@ void ka_entry_save(ka_entry *entry) {
 }
 
 void ka_program_close(ka_device *device) {
-  if (device->ids[KA_LANE_INLINE]) ka_crew_close();
   if (!device->programs) return;
   for (ka_entry *entry = device->programs->first, *next; entry; entry = next) {
     next = entry->next;

@@ -34,9 +34,12 @@ static void read_type(const ka_reflection *from, char *name, ka_ctype *type, typ
   name[strcspn(name, "*")] = '\0';
   if (strncmp(name, "image", 5) == 0 && strstr(name, "d_")) return;
   if (strcmp(name, "void") == 0) type->base = KA_BASE_VOID;
-  if (type->base == KA_BASE_VOID || strcmp(name, "sampler_t") == 0 || ka_ctype_named(name, type) || probe->count == MOST_PROBED) return;
+  if (type->base == KA_BASE_VOID || strcmp(name, "sampler_t") == 0 || ka_ctype_named(name, type) ||
+      probe->count == MOST_PROBED)
+    return;
   ka_ctype_listed(from->source->types, strncmp(name, "struct ", 7) == 0 ? name + 7 : name, type);
-  ka_text_format(&probe->statements, "  KA_PROBE(%d, *(%s%s)0)\n", probe->count, name, type->pointers && !starred ? "" : " *");
+  ka_text_format(&probe->statements, "  KA_PROBE(%d, *(%s%s)0)\n", probe->count, name,
+                 type->pointers && !starred ? "" : " *");
   probe->types[probe->count++] = type;
 }
 
@@ -45,8 +48,7 @@ static cl_int read_parameter(const ka_reflection *from, cl_kernel kernel, cl_uin
   char name[LONGEST_NAME] = "", type_name[LONGEST_NAME] = "";
   cl_kernel_arg_address_qualifier space = 0;
   cl_kernel_arg_type_qualifier qualifiers = 0;
-  clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_NAME, sizeof name, name,
-                     NULL);
+  clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_NAME, sizeof name, name, NULL);
   clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers,
                      NULL);
   cl_int status = clGetKernelArgInfo(kernel, position, CL_KERNEL_ARG_TYPE_NAME, sizeof type_name,

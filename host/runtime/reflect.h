@@ -7,7 +7,7 @@
 typedef struct {
   ka_job *memory;
   const ka_source *source;
-  const char *text, *flags;     // what the driver built; `text` is NULL for SPIR-V
+  const char *text, *flags; // what the driver built; `text` is NULL for SPIR-V
 } ka_reflection;
 
 // Fills in the build's kernels. Leaves by the job's escape when memory runs out.

@@ -31,10 +31,10 @@ static void ka_report(global ka_fault *fault, uint tag, uint site, long index, l
 #define KA_DIVERT
 #endif
 
-#define KA_CHECK(site, is_needed, length, ...)                                                                \
+#define KA_CHECK(site, is_needed, length, ...)                                                     \
   ({                                                                                               \
     __auto_type ka_subscript = (__VA_ARGS__) | 0;                                                  \
-    if ((is_needed) && (ulong)ka_subscript >= (ulong)(length)) {                                                  \
+    if ((is_needed) && (ulong)ka_subscript >= (ulong)(length)) {                                   \
       KA_DIVERT;                                                                                   \
       KA_STOP(site, ka_subscript, length);                                                         \
     }                                                                                              \

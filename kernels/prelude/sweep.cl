@@ -56,17 +56,17 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
 // row; two neighbours that pass show that no subscript steps far enough to wrap around.
 #if KA_PROBES
 #define KA_WITHIN(index, length) ((index) < (ulong)(length) && (index) <= INT_MAX)
-#define KA_PASSES(step)                                                                       \
+#define KA_PASSES(step)                                                                            \
   ({                                                                                               \
     const ka_item ka_probed = ka_along(ka_self, step);                                             \
     ka_probe(&ka_probed KA_ARGUMENTS);                                                             \
   })
-#define KA_FIND_SURE_RUN                                                                      \
+#define KA_FIND_SURE_RUN                                                                           \
   const ka_int ka_middle = ka_count / 2;                                                           \
   ka_int ka_first = ka_count, ka_last = ka_count;                                                  \
-  if (ka_count > 2 && ka_count <= INT_MAX && KA_PASSES(ka_middle) && KA_PASSES(ka_middle - 1)) { \
+  if (ka_count > 2 && ka_count <= INT_MAX && KA_PASSES(ka_middle) && KA_PASSES(ka_middle - 1)) {   \
     for (ka_first = 0; ka_first < ka_middle && !KA_PASSES(ka_first);) ka_first = 2 * ka_first + 1; \
-    while (ka_last > ka_middle && !KA_PASSES(ka_last - 1)) ka_last -= ka_count - ka_last + 1; \
+    while (ka_last > ka_middle && !KA_PASSES(ka_last - 1)) ka_last -= ka_count - ka_last + 1;      \
     if (ka_first > ka_middle) ka_first = ka_middle;                                                \
     if (ka_last <= ka_middle) ka_last = ka_middle + 1;                                             \
   }
@@ -74,12 +74,12 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
 #define KA_FIND_SURE_RUN const ka_int ka_first = 0, ka_last = ka_count;
 #endif
 
-#define KA_RUN_ITEM(sure)                                                              \
+#define KA_RUN_ITEM(sure)                                                                          \
   {                                                                                                \
     const ka_item ka_here = ka_along(ka_self, ka_step);                                            \
     ka_miss ka_missed = {0, 0};                                                                    \
-    ka_body(&ka_here, &ka_missed, sure KA_ARGUMENTS);                                                          \
-    ka_least = ka_least_miss(ka_least, ka_missed);                                                       \
+    ka_body(&ka_here, &ka_missed, sure KA_ARGUMENTS);                                              \
+    ka_least = ka_least_miss(ka_least, ka_missed);                                                 \
   }
 
 // A row may be short, and a loop that takes several vectors a turn would leave it all to scalars.
@@ -91,17 +91,17 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
 
 // Runs ka_body for each item of the stretch, one row at a time. The compiler defines KA_ARGUMENTS,
 // each with a comma before it.
-#define KA_SWEEP                                                                       \
+#define KA_SWEEP                                                                                   \
   for (const ka_int ka_end = ka_begin_sweep(&ka_self, ka_stretch); ka_self.index < ka_end;) {      \
     const ka_int ka_row = ka_self.range[KA_LAST] - ka_self.place[KA_LAST];                         \
     const ka_int ka_rest = ka_end - ka_self.index;                                                 \
-    const ka_int ka_count = KA_ROW ? KA_ROW : KA_NDIMS > 1 && ka_row < ka_rest ? ka_row : ka_rest;                   \
-    KA_FIND_SURE_RUN                                                                \
+    const ka_int ka_count = KA_ROW ? KA_ROW : KA_NDIMS > 1 && ka_row < ka_rest ? ka_row : ka_rest; \
+    KA_FIND_SURE_RUN                                                                               \
     KA_ROW_HINT                                                                                    \
-    for (ka_int ka_step = ka_first; ka_step < ka_last; ka_step++) KA_RUN_ITEM(true) \
+    for (ka_int ka_step = ka_first; ka_step < ka_last; ka_step++) KA_RUN_ITEM(true)                \
     for (ka_int ka_step = 0; KA_PROBES && ka_step < ka_count; ka_step++) {                         \
       if (ka_step == ka_first) ka_step = ka_last;                                                  \
-      if (ka_step < ka_count) KA_RUN_ITEM(false)                    \
+      if (ka_step < ka_count) KA_RUN_ITEM(false)                                                   \
     }                                                                                              \
     if (KA_NDIMS == 1) break;                                                                      \
     ka_self.index += ka_count;                                                                     \
