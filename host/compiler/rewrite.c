@@ -241,7 +241,7 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
   bool seals = w->unit->target->seals_regions;
   while (at < end) {
     for (int i = 0; seals && i < notes[at].fences; i++)
-      KA_WRITE(w, "%s{ ka_barrier();", w->place.file ? " " : "\n");
+      KA_WRITE(w, "%s{ KA_FENCE", w->place.file ? " " : "\n");
     begin_token(w, at);
     switch (notes[at].role) {
     case KA_ROLE_NONE:

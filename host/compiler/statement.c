@@ -111,7 +111,7 @@ static void add_suffix(ka_unit *unit, int at, const char *text) {
 static void fence(ka_unit *unit, part inside) {
   if (inside.at >= inside.after) return;
   unit->notes[inside.at].fences++;
-  add_suffix(unit, inside.after - 1, inside.has_jumps ? " }" : " ka_barrier(); }");
+  add_suffix(unit, inside.after - 1, inside.has_jumps ? " }" : " KA_FENCE }");
 }
 
 static part walk_part(ka_walker *w, int at, int end) {
@@ -145,7 +145,7 @@ static int walk_if(ka_walker *w, int at, int end) {
   w->guard = outer;
   if (w->collectives == collectives) return at;
   for (int i = 0; i < count; i++) fence(unit, branches[i]);
-  if (!is_else) add_suffix(unit, at - 1, " else ka_barrier();");
+  if (!is_else) add_suffix(unit, at - 1, " else { KA_FENCE }");
   return at;
 }
 

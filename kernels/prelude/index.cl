@@ -103,6 +103,13 @@ KA_INLINE void ka_unfold(ka_item *self, ka_int x, ka_int y, ka_int z) {
 
 #define ka_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
+// A barrier that the compiler adds for PoCL 3. The marks around it, each unlike any other, keep the
+// optimiser from merging those of two branches.
+#define KA_MARK __asm__ volatile("" : : "i"(__COUNTER__));
+#define KA_FENCE                                                                                   \
+  KA_MARK ka_barrier();                                                                            \
+  KA_MARK
+
 // The compiler sends OpenCL's own queries here, so that they describe the range in any layout.
 #define ka_get_work_dim() ((uint)KA_NDIMS)
 #define ka_get_global_id(d) ((size_t)ka_global(KA_LAST - (int)(d)))
