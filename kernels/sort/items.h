@@ -39,15 +39,19 @@ KA_INLINE bool precedes(const Row *row, Item a, Item b) {
 
 #elif INDICES
 
-// An ordinal too wide to share 64 bits with its index is sorted by in rounds, low bits first.
+// An ordinal too wide to share 64 bits with its index is sorted by in ROUNDS, low bits first.
+KA_INLINE long position(const Row *row, long i) {
+  return ROUNDS && row->shift ? row->earlier[i] : i;
+}
+
 KA_INLINE Item make_item(const Row *row, long i) {
-  const Key key = row->keys[row->shift ? row->earlier[i] : i];
+  const Key key = row->keys[position(row, i)];
   return (Item)ordinal(key, row->descending) >> row->shift << row->index_bits | i;
 }
 
 KA_INLINE Item make_result(const Row *row, Item item) {
   const long i = item & ((1UL << row->index_bits) - 1);
-  return (row->shift ? row->earlier[i] : i) + row->base;
+  return position(row, i) + row->base;
 }
 
 KA_INLINE bool precedes(const Row *row, Item a, Item b) {

@@ -1,12 +1,12 @@
 // The steps of a stable merge that one work-item takes alone. None leaves its runs, whatever
 // `precedes` answers.
 
+#include "runs.h"
+
 #if KA_GPU
-typedef int Place;
 #define NEAR local
 #define WAYS 2
 #else
-typedef long Place;
 #define NEAR global
 // A search is a chain of loads; three probes at a time halve its length, and need no branch.
 #define WAYS 4
@@ -18,10 +18,10 @@ typedef long Place;
                         Int b_count, Int count) {                                                  \
     Int low = count > b_count ? count - b_count : 0;                                               \
     Int width = (count < a_count ? count : a_count) - low;                                         \
-    while (width >= WAYS) {                                                                        \
+    PRAGMA(unroll 4) while (width >= WAYS) {                                                       \
       const Int step = width >> WAYS / 2;                                                          \
       Int passed = 0;                                                                              \
-      for (int way = 1; way < WAYS; way++)                                                         \
+      PRAGMA(unroll) for (int way = 1; way < WAYS; way++)                                          \
         passed += !precedes(row, b[count - low - way * step], a[low + way * step - 1]);            \
       low += passed * step;                                                                        \
       width -= (WAYS - 1) * step;                                                                  \
@@ -36,16 +36,6 @@ DEFINE_SPLIT(global, long)
 #if KA_GPU
 DEFINE_SPLIT(local, int)
 #endif
-
-// Takes the next item of the merge of items[*a .. a_end) and items[*b .. b_end), which has one.
-KA_INLINE Item take_next(const Row *row, NEAR const Item *items, Place *a, Place a_end, Place *b,
-                         Place b_end) {
-  const bool from_b = *a == a_end || (*b < b_end && precedes(row, items[*b], items[*a]));
-  const Item next = items[from_b ? *b : *a];
-  *a += !from_b;
-  *b += from_b;
-  return next;
-}
 
 KA_INLINE void insertion_sort(const Row *row, NEAR Item *items, int count) {
   for (int i = 1; i < count; i++) {

@@ -1,6 +1,15 @@
 // The merge sort's CPU shape: each work-item takes whole pieces, and works through them a block at
 // a time, in vector registers where the items are integers.
 
+// PoCL compiles three entry points for a kernel, each with all that is inlined into it.
+#define ONE_COPY static FULL_WIDTH __attribute__((noinline))
+
+#if NETWORKS && !ROUNDS
+#define ITEM_LOOP INDEPENDENT_LOOP(LANES)
+#else
+#define ITEM_LOOP
+#endif
+
 #if NETWORKS
 #include "sort/network.h"
 #else
@@ -10,9 +19,15 @@
 
 KA_INLINE void merge_block(const Row *row, global const Item *a, int a_count, global const Item *b,
                            int b_count, global const Item *end, global Item *out) {
-  const Place b_end = b - a + b_count;
-  Place i = 0, j = b - a;
-  for (int k = 0; k < a_count + b_count; k++) out[k] = take_next(row, a, &i, a_count, &j, b_end);
+  global const Item *a_end = a + a_count, *b_end = b + b_count;
+  while (a < a_end && b < b_end) {
+    const long from_b = precedes(row, *b, *a);
+    *out++ = a[(b - a) & -from_b];
+    a += 1 - from_b;
+    b += from_b;
+  }
+  while (a < a_end) *out++ = *a++;
+  while (b < b_end) *out++ = *b++;
 }
 #endif
 
@@ -35,6 +50,7 @@ KA_INLINE void restore_ties(const Row *row, long length, Key like, global Key *s
 
 KA_INLINE void flag_ties(global const Key *keys, int count, global int *flag) {
   Key found = 0;
+  ITEM_LOOP
   for (int i = 0; i < count; i++) found |= (keys[i] == SIGN_BIT) | is_nan(keys[i]);
   if (found && !*flag) *flag = 1;
 }
@@ -53,8 +69,9 @@ KA_INLINE void prefetch_run(global const Item *items) {
 #endif
 }
 
-KA_INLINE void make_results(const Row *row, global Item *items, int count) {
-  for (int i = 0; i < count; i++) items[i] = make_result(row, items[i]);
+KA_INLINE void make_results(Row row, global Item *items, int count) {
+  ITEM_LOOP
+  for (int i = 0; i < count; i++) items[i] = make_result(&row, items[i]);
 }
 
 // The parts of two runs that merge into one block.
@@ -66,14 +83,18 @@ typedef struct {
 KA_INLINE Cut next_cut(const Row *row, global const Item *items, Pair pair, Cut cut, long wanted) {
   const long a = cut.a + cut.a_count, b = cut.b + cut.b_count;
   const long count = min((long)MERGE_BLOCK, wanted);
-  const int a_count = split(row, items + a, pair.middle - a, items + b, pair.end - b, count);
+  const long a_left = pair.middle - a, b_left = pair.end - b, whole = MERGE_BLOCK;
+  // The usual case stands apart because with constant counts the search is twice as quick.
+  const int a_count = count == whole && a_left >= whole && b_left >= whole
+                          ? split(row, items + a, whole, items + b, whole, whole)
+                          : split(row, items + a, a_left, items + b, b_left, count);
   const Cut next = {a, b, a_count, count - a_count};
   return next;
 }
 
 // Writes places [begin, end) of the merge of a pair, given that `taken` items of its first run
 // come before them. Returns how many come before `end`.
-KA_INLINE long merge(const Row *row, global const Item *from, Pair pair, long begin, long end,
+ONE_COPY long merge(const Row *row, global const Item *from, long length, Pair pair, long begin, long end,
                      long taken, bool last, global Item *to) {
   Cut cut = {pair.begin + taken, pair.middle + (begin - pair.begin - taken), 0, 0};
   for (long place = begin; place < end;) {
@@ -82,14 +103,15 @@ KA_INLINE long merge(const Row *row, global const Item *from, Pair pair, long be
     const Cut next = next_cut(row, from, pair, cut, end - place - count);
     if (cut.a_count == 0 || cut.b_count == 0) {
       global const Item *only = from + (cut.a_count ? cut.a : cut.b);
+      ITEM_LOOP
       for (int i = 0; i < count; i++) to[place + i] = only[i];
     } else {
       prefetch_run(from + cut.a);
       prefetch_run(from + cut.b);
-      merge_block(row, from + cut.a, cut.a_count, from + cut.b, cut.b_count, from + pair.end,
+      merge_block(row, from + cut.a, cut.a_count, from + cut.b, cut.b_count, from + length,
                   to + place);
     }
-    if (last) make_results(row, to + place, count);
+    if (last) make_results(*row, to + place, count);
     place += count;
     cut = next;
   }
@@ -108,12 +130,13 @@ KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end
 #if LOSES_TIES
     flag_ties(row->keys + begin + block, count, pass->flag);
 #endif
+    ITEM_LOOP
     for (int i = 0; i < count; i++) from[block + i] = make_item(row, begin + block + i);
     sort_block(row, from + block, count);
-    if (levels == 0 && pass->last) make_results(row, from, count);
+    if (levels == 0 && pass->last) make_results(*row, from, count);
     for (long run = BLOCK; run < length && (block & run || block + count == length); run *= 2) {
       const Pair pair = pair_from(block & -(2 * run), run, length);
-      merge(row, from, pair, pair.begin, pair.end, 0, pass->last && 2 * run >= length, to);
+      merge(row, from, length, pair, pair.begin, pair.end, 0, pass->last && 2 * run >= length, to);
       global Item *merged = to;
       to = from, from = merged;
     }
@@ -124,12 +147,12 @@ KA_INLINE void merge_piece(const Pass *pass, const Row *row, long begin, long en
                            global const Item *from, global Item *to) {
   const Pair pair = pair_from(begin - begin % (2 * pass->run), pass->run, pass->length);
   const long before = split_pair(row, from, pair, begin);
-  const long taken = merge(row, from, pair, begin, end, before, pass->last, to);
+  const long taken = merge(row, from, pass->length, pair, begin, end, before, pass->last, to);
   if (taken != split_pair(row, from, pair, end)) *pass->flag = 1;
 }
 
 // Does one worker's share of a pass. Where rows are not cut, `spare` has a row for each worker.
-KA_INLINE void sort_share(const Pass *pass, Row first, long worker, long workers) {
+ONE_COPY void sort_share(const Pass *pass, Row first, long worker, long workers) {
   const long tasks = pass->rows * pass->pieces, stop = tasks * (worker + 1) / workers;
   for (long task = tasks * worker / workers; task < stop; task++) {
     const long index = pass->pieces == 1 ? task : task / pass->pieces,

@@ -56,9 +56,18 @@ KA_INLINE void merge_step(const Pass *pass, const Row *row, local const Item *it
 #define SPLIT(at)                                                                                  \
   split(row, items + begin, middle - begin, items + middle, end - middle, (at)-begin)
   int a = begin + SPLIT(place), b = middle + (place - a);
+  Item a_next = items[min(a, end - 1)], b_next = items[min(b, end - 1)];
 #pragma unroll
-  for (int i = 0; i < STEP; i++)
-    if (i < count) merged[i] = take_next(row, items, &a, middle, &b, end);
+  for (int i = 0; i < STEP; i++) {
+    if (i >= count) continue;
+    const bool from_b = a == middle || (b < end && precedes(row, b_next, a_next));
+    merged[i] = from_b ? b_next : a_next;
+    a += !from_b;
+    b += from_b;
+    const Item following = items[min(from_b ? b : a, end - 1)];
+    a_next = from_b ? a_next : following;
+    b_next = from_b ? following : b_next;
+  }
 #ifdef LESS
   if (a != begin + SPLIT(place + count)) *pass->flag = 1;
 #endif

@@ -1,13 +1,13 @@
 // Bitonic networks that sort and merge blocks of unsigned integers in a CPU's vector registers.
 //
-// A block is VECTORS of type VECTOR, each of LANES items. Both counts are powers of two, and
+// A block is VECTORS vectors, each of LANES items. Both counts are powers of two, and
 // 2 <= LANES <= VECTORS. Every loop here unrolls, so that the block never leaves the registers.
 
 #define BLOCK (VECTORS * LANES)
 #define MERGE_BLOCK BLOCK
 #define PADDING ((Item)-1)
 
-typedef VECTOR Vector;
+typedef VECTOR(ITEM, LANES) Vector;
 typedef Vector UnalignedVector __attribute__((aligned(sizeof(Item))));
 
 // Room for a block that is not whole, on its way to or from the registers.
@@ -139,7 +139,7 @@ KA_INLINE void load_facing(Vector *v, global const Item *a, int a_count, global 
   }
 }
 
-KA_INLINE void sort_block(const Row *row, global Item *items, int count) {
+ONE_COPY void sort_block(const Row *row, global Item *items, int count) {
   Vector v[VECTORS];
   if (count == BLOCK) {
 #pragma unroll

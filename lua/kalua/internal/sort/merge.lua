@@ -2,6 +2,7 @@
 
 local check = require "kalua.internal.check"
 local jobs = require "kalua.internal.sort.job"
+local memoise = require "kalua.internal.memoise"
 local orders = require "kalua.internal.sort.order"
 local shapes = require "kalua.internal.sort.shapes"
 local tiles = require "kalua.internal.tiles"
@@ -18,19 +19,43 @@ local ceil, max, min = math.ceil, math.max, math.min
 ---@field piece integer keys of a row that one work-item or group sorts
 ---@field spare_size integer items of working space
 
----@param job kalua.SortJob
----@return string
-local function item_type(job)
-  return job.base and "ulong" or job.order.defines.KEY
+---@param count integer
+---@return integer
+local function bits_for(count)
+  return select(2, math.frexp(count - 1))
 end
 
+---How many sorts it takes to go through the keys' bits, as many at a time as fit beside an index.
 ---@param job kalua.SortJob
----@param defines table those of its shape
----@param group integer?
+---@return integer
+local function rounds_for(job)
+  if job.order.less or not job.base then return 1 end
+  return ceil(8 * job.order.info.size / (64 - bits_for(job.length)))
+end
+
+---@type fun(order: kalua.Order, indices: 0|1, rounds: 0|1, form: string, x: integer, y: integer): kalua.Kernel
+local compiled = memoise(function(order, indices, rounds, form, x, y)
+  local defines = {
+    ITEM = indices == 1 and "ulong" or order.defines.KEY,
+    INDICES = indices,
+    ROUNDS = rounds,
+    NETWORKS = form == "networks" and 1 or 0,
+  }
+  if form == "networks" then
+    defines.VECTORS, defines.LANES = x, y
+  elseif form == "tiles" then
+    defines.STEP = y
+  end
+  local group = form == "tiles" and x or nil
+  return orders.kernel(order, "sort/merge.cl", { defines = defines, group = group })
+end)
+
+---@param job kalua.SortJob
+---@param form "networks"|"tiles"|"serial"
+---@param ... integer the vectors and lanes of networks, or the group and step of tiles
 ---@return kalua.Kernel
-local function new_kernel(job, defines, group)
-  defines.ITEM, defines.INDICES = item_type(job), job.base and 1 or 0
-  return orders.kernel(job.order, "sort/merge.cl", { defines = defines, group = group })
+local function kernel_for(job, form, ...)
+  return compiled(job.order, job.base and 1 or 0, rounds_for(job) > 1 and 1 or 0, form, ...)
 end
 
 ---@param job kalua.SortJob
@@ -60,12 +85,10 @@ end
 ---@return kalua.MergePlan
 local function gpu_plan(job)
   local group, step = gpu_tile(job)
-  local kernels, key = job.order.kernels, "merge" .. group
-  kernels[key] = kernels[key] or new_kernel(job, { NETWORKS = 0, STEP = step }, group)
   local piece = min(job.length, group * step)
   local rows_in_tile = group / tiles.power_above(piece / step)
   return {
-    kernel = kernels[key],
+    kernel = kernel_for(job, "tiles", group, step),
     range = group * ceil(job.rows / rows_in_tile) * ceil(job.length / piece),
     piece = piece,
     spare_size = piece < job.length and job.rows * job.length or 1,
@@ -94,21 +117,9 @@ end
 ---@return kalua.Kernel
 ---@return integer block the number of items that pieces are best a multiple of
 local function cpu_kernel(job)
-  local kernels = job.order.kernels
-  if job.order.less then
-    kernels.serial = kernels.serial or new_kernel(job, { NETWORKS = 0 })
-    return kernels.serial, 1
-  end
+  if job.order.less then return kernel_for(job, "serial"), 1 end
   local vectors, lanes = network_block(job)
-  local key = 32 * vectors + lanes
-  kernels[key] = kernels[key]
-    or new_kernel(job, {
-      NETWORKS = 1,
-      VECTORS = vectors,
-      LANES = lanes,
-      VECTOR = item_type(job) .. lanes,
-    })
-  return kernels[key], vectors * lanes
+  return kernel_for(job, "networks", vectors, lanes), vectors * lanes
 end
 
 ---@param job kalua.SortJob
@@ -157,12 +168,6 @@ local function launch(job, plan, round, run, passes_left)
   )
 end
 
----@param count integer
----@return integer
-local function bits_for(count)
-  return select(2, math.frexp(count - 1))
-end
-
 ---@param job kalua.SortJob
 ---@param plan kalua.MergePlan
 ---@param round kalua.MergeRound
@@ -174,14 +179,12 @@ local function sort_round(job, plan, round)
   end
 end
 
----Sorts indices by as many bits of the keys at a time as fit beside an index, lowest first.
 ---@param job kalua.SortJob
 ---@param plan kalua.MergePlan
 ---@param round kalua.MergeRound
 local function sort_indices(job, plan, round)
   round.index_bits = bits_for(job.length)
-  local key_bits = job.order.less and 1 or 8 * job.order.info.size
-  local rounds = ceil(key_bits / (64 - round.index_bits))
+  local rounds = rounds_for(job)
   local other = rounds > 1 and jobs.scratch(job, job.target.size, "i64") or nil
   for left = rounds - 1, 0, -1 do
     round.target = left % 2 == 1 and other or job.target

@@ -13,7 +13,7 @@ shapes.CPU = {
   whole_rows = 4, -- for each core; with fewer rows than that, every core takes part of each
   narrow_rows = 64, -- short rows that are worth a kernel with a block to fit them
   search_batch = 64, -- needles that are searched for in step
-  sort_bytes = 2 ^ 14, -- the most that one core is left to sort alone
+  sort_bytes = 49152, -- the most that one core is left to sort alone
   search_needles = 512, -- the most that one core is left to search for alone
 }
 
