@@ -58,6 +58,19 @@ describe("matmul", function()
     check_size(support.random(2), 5, 50021, 6)
   end)
 
+  it("multiplies many rows, or many matrices, by small ones", function()
+    local random = support.random(8)
+    check_size(random, 1024, 3, 2)
+    check(matrix(random, { 3, 1500 }):transpose(), matrix(random, { 2, 3 }):transpose())
+    local a, b = matrix(random, { 300, 4, 3 }), matrix(random, { 300, 3, 2 })
+    local stack = a:matmul(b)
+    for i = 1, 300, 23 do
+      assert.array_equal(product_of(a[i]:table(), b[i]:table()), stack[i])
+    end
+    local sums = a:matmul(ka.ones(3))
+    assert.array_equal(a:sum { axis = 3 }, sums)
+  end)
+
   it("is free of races #grind", function()
     check_size(support.random(3), 65, 17, 66)
   end)

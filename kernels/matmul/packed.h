@@ -1,10 +1,20 @@
 // The product's CPU shape. DEPTH rows of the tile's part of B are packed into panels, which stay in
 // the second cache; ROWS rows of A at a time stay in the first; and ROWS by WIDTH sums, each row
-// being VECTORS of type VECTOR, stay in registers.
+// being VECTORS vectors of LANES, stay in registers.
 
-typedef VECTOR Vector;
+typedef VECTOR(SUM, LANES) Vector;
 
-#define WIDTH (VECTORS * (int)(sizeof(Vector) / sizeof(Sum)))
+#define WIDTH (VECTORS * LANES)
+
+KA_INLINE Vector read_vector(global const RIGHT *from) {
+  union {
+    Vector vector;
+    Sum lanes[LANES];
+  } both;
+#pragma unroll
+  for (int j = 0; j < LANES; j++) both.lanes[j] = READ_RIGHT(from[j]);
+  return both.vector;
+}
 
 KA_INLINE void pack_right(const Task *task, long first, int depth, global Sum *panels) {
   for (int k = 0; k < depth; k++) {
@@ -13,9 +23,8 @@ KA_INLINE void pack_right(const Task *task, long first, int depth, global Sum *p
       global Sum *to = panels + column * depth + k * WIDTH;
       const int count = task->columns - column;
       if (count >= WIDTH && task->b_column == 1) {
-        Sum line[WIDTH];
-        for (int j = 0; j < WIDTH; j++) line[j] = READ_RIGHT(from[j]);
-        for (int j = 0; j < WIDTH; j++) to[j] = line[j];
+#pragma unroll
+        for (int v = 0; v < VECTORS; v++) ((global Vector *)to)[v] = read_vector(from + v * LANES);
       } else {
         for (int j = 0; j < WIDTH; j++)
           to[j] = j < count ? READ_RIGHT(from[j * task->b_column]) : 0;
@@ -24,11 +33,20 @@ KA_INLINE void pack_right(const Task *task, long first, int depth, global Sum *p
   }
 }
 
-// Rows past the tile's end repeat its last.
+// Reads in whichever direction A is contiguous. Rows past the tile's end repeat its last.
 KA_INLINE void pack_left(const Task *task, int row, long first, int depth, Sum sliver[][DEPTH]) {
-  for (int i = 0; i < ROWS; i++) {
-    global const LEFT *from = task->a + min(row + i, task->rows - 1) * task->a_row;
-    for (int k = 0; k < depth; k++) sliver[i][k] = READ_LEFT(from[(first + k) * task->a_column]);
+  global const LEFT *from[ROWS];
+#pragma unroll
+  for (int i = 0; i < ROWS; i++)
+    from[i] = task->a + min(row + i, task->rows - 1) * task->a_row + first * task->a_column;
+  if (task->a_column == 1) {
+    for (int i = 0; i < ROWS; i++)
+      for (int k = 0; k < depth; k++) sliver[i][k] = READ_LEFT(from[i][k]);
+    return;
+  }
+  for (int k = 0; k < depth; k++) {
+#pragma unroll
+    for (int i = 0; i < ROWS; i++) sliver[i][k] = READ_LEFT(from[i][k * task->a_column]);
   }
 }
 

@@ -1,9 +1,9 @@
 // The product's GPU shape. A group of SIDE by SIDE items stages DEPTH columns of A and rows of B in
 // local memory, fetching the next ones while it multiplies. Each item keeps SHARE by SHARE sums in
 // registers, in squares of four by four that lie a whole group's width apart, so that it reads
-// local memory by vectors of four (VECTOR) and without bank conflicts.
+// local memory by vectors of four and without bank conflicts.
 
-typedef VECTOR Quad;
+typedef VECTOR(SUM, 4) Quad;
 
 #define TILE (SIDE * SHARE)
 #define QUADS (SHARE / 4)

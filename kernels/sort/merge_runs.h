@@ -13,22 +13,7 @@
 #if NETWORKS
 #include "sort/network.h"
 #else
-#define BLOCK 8
-#define MERGE_BLOCK 512
-#define sort_block insertion_sort
-
-KA_INLINE void merge_block(const Row *row, global const Item *a, int a_count, global const Item *b,
-                           int b_count, global const Item *end, global Item *out) {
-  global const Item *a_end = a + a_count, *b_end = b + b_count;
-  while (a < a_end && b < b_end) {
-    const long from_b = precedes(row, *b, *a);
-    *out++ = a[(b - a) & -from_b];
-    a += 1 - from_b;
-    b += from_b;
-  }
-  while (a < a_end) *out++ = *a++;
-  while (b < b_end) *out++ = *b++;
-}
+#include "sort/serial.h"
 #endif
 
 #if NETWORKS && !INDICES && defined INFINITY_BITS

@@ -11,8 +11,8 @@ typedef KEY Key;
 #include "expression.h"
 #include "half.h"
 
-KA_INLINE bool key_precedes(Key a, Key b, bool descending) {
-  const Key left = descending ? b : a, right = descending ? a : b;
+// The expression has the direction built in.
+KA_INLINE bool key_precedes(Key left, Key right, bool descending) {
   return LESS;
 }
 

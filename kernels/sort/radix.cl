@@ -5,7 +5,15 @@
 // launches: count each span's digits, add the counts up along the row, and move the keys. A group
 // has one item for each digit, and takes its span a tile at a time, STEP keys to an item.
 
+#include "runs.h"
 #include "sort/order.h"
+
+// Unrolling keeps an item's keys in registers. PoCL would take many seconds over so many barriers.
+#if KA_SWEEPS
+#define UNROLLED
+#else
+#define UNROLLED PRAGMA(unroll)
+#endif
 
 #define DIGIT_BITS 8
 #define DIGITS (1 << DIGIT_BITS)
@@ -41,7 +49,7 @@ KA_INLINE int place_in_tile(KA_CONTEXT, int k) {
 }
 
 KA_INLINE void load_keys(KA_CONTEXT, global const Key *tile, int count, Key *keys) {
-#pragma unroll
+  UNROLLED
   for (int k = 0; k < STEP; k++) keys[k] = tile[min(place_in_tile(ka_context, k), count - 1)];
 }
 
@@ -63,7 +71,7 @@ KA_INLINE void count_digits(KA_CONTEXT, const Span *span, local Shared *shared) 
     const int count = min((long)TILE, span->end - tile);
     Key keys[STEP];
     load_keys(ka_context, span->keys + tile, count, keys);
-#pragma unroll
+  UNROLLED
     for (int k = 0; k < STEP; k++)
       if (place_in_tile(ka_context, k) < count) atomic_inc(tally + digit_of(span, keys[k]));
   }
@@ -87,9 +95,7 @@ KA_INLINE void add_up(KA_CONTEXT, global long *counts, int spans) {
 // How many keys with this digit the sub-group has met before this lane's.
 KA_INLINE uint rank_in_subgroup(KA_CONTEXT, uint digit, volatile local uint *tally) {
   uint alike = UINT_MAX;
-#if KA_PTX
-#pragma unroll
-#endif
+  UNROLLED
   for (int bit = 0; bit < DIGIT_BITS; bit++) {
     const bool set = digit >> bit & 1;
     const uint votes = ka_ballot(set);
@@ -126,16 +132,14 @@ KA_INLINE long sort_tile(KA_CONTEXT, const Span *span, long tile, int count, loc
   uint ranked[STEP]; // rank and digit
   load_keys(ka_context, span->keys + tile, count, keys);
   clear_tallies(ka_context, shared);
-#if KA_PTX
-#pragma unroll
-#endif
+  UNROLLED
   for (int k = 0; k < STEP; k++) {
     const uint digit = place_in_tile(ka_context, k) < count ? digit_of(span, keys[k]) : DIGITS - 1;
     ranked[k] = rank_in_subgroup(ka_context, digit, tally) << DIGIT_BITS | digit;
   }
   ka_barrier();
   destination = place_digits(ka_context, shared, destination);
-#pragma unroll
+  UNROLLED
   for (int k = 0; k < STEP; k++) {
     const uint place = tally[ranked[k] % DIGITS] + ranked[k] / DIGITS;
     shared->keys[place] = keys[k];
@@ -149,7 +153,7 @@ KA_INLINE long sort_tile(KA_CONTEXT, const Span *span, long tile, int count, loc
 KA_INLINE void write_tile(KA_CONTEXT, const Span *span, long tile, int count,
                           local Shared *shared) {
   const bool keys_wanted = !INDICES || span->shift + DIGIT_BITS < 8 * sizeof(Key);
-#pragma unroll
+  UNROLLED
   for (int k = 0; k < STEP; k++) {
     const int place = k * DIGITS + ka_local_index();
     if (place >= count) continue;

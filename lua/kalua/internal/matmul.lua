@@ -1,9 +1,10 @@
--- matmul: NumPy's rules for shapes and types. Products with a vector, and tiny ones, are reductions;
--- the rest go to the tiled kernel.
+-- matmul: NumPy's rules for shapes and types, and the choice between a reduction for products with
+-- a vector, a kernel for small matrices, and the tiled one.
 
 local arguments = require "kalua.internal.arguments"
 local check = require "kalua.internal.check"
 local dtypes = require "kalua.internal.dtypes"
+local factors = require "kalua.internal.matmul.factors"
 local folds = require "kalua.internal.fold"
 local memoise = require "kalua.internal.memoise"
 local operands = require "kalua.internal.operands"
@@ -12,11 +13,13 @@ local tiled = require "kalua.internal.matmul.tiled"
 local matmul = {}
 
 local OPTIONS = { "dtype", "out" }
-local TINY = 16 -- elements of one product, up to which a tile would be mostly padding
+-- Matrices on the right with at most this many rows and columns get a kernel made for their size,
+-- if there are enough rows on the left to be worth it.
+local SMALL_EDGE, MANY_ROWS = 8, 1024
 
 ---@class (private) kalua.Product
----@field a kalua.Array
----@field b kalua.Array
+---@field a kalua.Array a view with two axes or more, to be freed
+---@field b kalua.Array likewise
 ---@field info kalua.TypeInfo of the result
 ---@field batch integer[] the shape of the stack of products
 ---@field m integer
@@ -63,12 +66,21 @@ local function describe(a, b, info)
   local shape = { unpack(batch) }
   shape[#shape + 1] = m
   shape[#shape + 1] = n
-  return { a = a, b = b, info = info, batch = batch, m = m or 1, n = n or 1, k = k }, shape
+  return {
+    a = a:reshape(m and left or { 1, k }),
+    b = b:reshape(n and right or { k, 1 }),
+    info = info,
+    batch = batch,
+    m = m or 1,
+    n = n or 1,
+    k = k,
+  },
+    shape
 end
 
 local sum_of_products = memoise(function(left, right, result)
   local text = result.kind == "bool" and "(operand1 && operand2)"
-    or ("((%s)operand1 * (%s)operand2)"):format(tiled.sum_type(result), tiled.sum_type(result))
+    or ("((%s)operand1 * (%s)operand2)"):format(factors.sum_type(result), factors.sum_type(result))
   local kinds = { operands.ARRAY[left], operands.ARRAY[right] }
   local form = operands.form("matmul", text, kinds, result)
   return folds.new(form, result.kind == "bool" and "max" or "+", {})
@@ -95,6 +107,16 @@ local function reduce_into(product, result)
   columns:free()
 end
 
+---@param product kalua.Product
+---@param result kalua.Array
+local function multiply_rows(product, result)
+  local sizes = ("K=%d N=%d"):format(product.k, product.n)
+  local kernel = factors.kernel("matmul/small.cl", product, result.dtype, sizes)
+  local a, a_batch, a_row, a_column = factors.stacked(product.a, product.batch)
+  local range = { result.size / product.m / product.n, product.m }
+  kernel:over(range, result, a, a_batch, a_row, a_column, factors.stacked(product.b, product.batch))
+end
+
 ---@param a any
 ---@param b any
 ---@param options any
@@ -113,11 +135,15 @@ function matmul.matmul(a, b, options)
   local result = arguments.result("matmul", out, shape, info, a, b)
   if result.size == 0 or product.k == 0 then
     result:fill(info.kind ~= "bool" and 0)
-  elseif product.m == 1 or product.n == 1 or product.m * product.n <= TINY then
+  elseif math.max(product.k, product.n) <= SMALL_EDGE and result.size >= MANY_ROWS * product.n then
+    multiply_rows(product, result)
+  elseif product.m == 1 or product.n == 1 then
     reduce_into(product, result)
   else
     tiled.multiply(product, result)
   end
+  product.a:free()
+  product.b:free()
   if out == nil and #shape == 0 then return result:get() end
   return arguments.deliver(result, out)
 end

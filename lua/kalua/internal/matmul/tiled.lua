@@ -1,9 +1,7 @@
 -- Launches the tiled matrix product. Every size that is worth tuning is in the two tables below.
 
-local arguments = require "kalua.internal.arguments"
 local core = require "kalua.core"
-local dtypes = require "kalua.internal.dtypes"
-local library = require "kalua.internal.library"
+local factors = require "kalua.internal.matmul.factors"
 local tiles = require "kalua.internal.tiles"
 
 local tiled = {}
@@ -28,16 +26,9 @@ local CPU = {
 
 local ceil, max, min = math.ceil, math.max, math.min
 
----The C type that products are summed in. Unsigned sums wrap as every integer type's should.
----@param result kalua.TypeInfo
----@return string
-function tiled.sum_type(result)
-  if result.kind == "float" then return result.value end
-  return result.size == 8 and "ulong" or "uint"
-end
-
 ---@class (private) kalua.ProductPlan
----@field defines table<string, any> those of its shape
+---@field defines string its sizes, as factors.kernel takes them
+---@field group integer?
 ---@field rows integer of a tile
 ---@field columns integer
 ---@field depth integer
@@ -67,7 +58,8 @@ local function gpu_plan(product, batches, machine, sum_size)
   local count = batches * ceil(product.m / edge) * ceil(product.n / edge)
   local depth = depth_for(product.k, count, GPU.groups * machine.units, GPU)
   return {
-    defines = { SIDE = GPU.side, SHARE = share, DEPTH = GPU.depth, LANES = 4 },
+    defines = ("SIDE=%d SHARE=%d DEPTH=%d"):format(GPU.side, share, GPU.depth),
+    group = GPU.side ^ 2,
     rows = edge,
     columns = edge,
     depth = depth,
@@ -107,61 +99,13 @@ local function cpu_plan(product, batches, machine, sum_size)
   local depth = depth_for(k, count, cores, CPU)
   local range = min(cores, count * ceil(k / depth))
   return {
-    defines = { ROWS = block.rows, VECTORS = vectors, LANES = lanes, DEPTH = CPU.depth },
+    defines = ("ROWS=%d VECTORS=%d LANES=%d DEPTH=%d"):format(block.rows, vectors, lanes, CPU.depth),
     rows = rows,
     columns = columns,
     depth = depth,
     range = range,
     workspace = range * (CPU.depth + rows) * columns,
   }
-end
-
----@param info kalua.TypeInfo
----@return string
-local function reader(info)
-  return info.dtype == "f16" and "(Sum)from_half(x)" or "(Sum)(x)"
-end
-
-local WRITERS = { f16 = "to_half(x)", bool = "((x) != 0)" }
-
----@type table<string, kalua.Kernel>
-local kernels = {}
-
----@param product kalua.Product
----@param stored kalua.TypeInfo
----@param machine kalua.Machine
----@param plan kalua.ProductPlan
----@return kalua.Kernel
-local function kernel_for(product, stored, machine, plan)
-  local left, right, defines = dtypes.of(product.a.dtype), dtypes.of(product.b.dtype), plan.defines
-  local block = defines.SHARE or defines.VECTORS .. "x" .. defines.LANES
-  local key = left.name .. right.name .. stored.name .. " " .. block
-  if not kernels[key] then
-    defines.SUM, defines.RESULT = tiled.sum_type(stored), stored.stored
-    defines.VECTOR = defines.SUM .. defines.LANES
-    defines.LEFT, defines["READ_LEFT(x)"] = left.stored, reader(left)
-    defines.RIGHT, defines["READ_RIGHT(x)"] = right.stored, reader(right)
-    defines["WRITE(x)"] = WRITERS[stored.dtype] or "(x)"
-    local group = machine.gpu and GPU.side ^ 2 or nil
-    local options = { defines = defines, label = "matmul", group = group }
-    kernels[key] = library.kernel("matmul/matmul.cl", options)
-  end
-  return kernels[key]
-end
-
----An operand whose matrices lie evenly spaced, copied if they do not, and its three strides.
----@param a kalua.Array
----@param batch integer[]
----@return kalua.Array
----@return integer[] strides between matrices, rows and columns
-local function stacked(a, batch)
-  if a.ndim == 2 or #batch == 1 then return a, core.broadcast_strides(a, 3) end
-  local shape = table.move(a.shape, a.ndim - 1, a.ndim, #batch + 1, { unpack(batch) })
-  local rows, columns = shape[#shape - 1], shape[#shape]
-  if a.size == rows * columns then return stacked(a:reshape { rows, columns }, batch) end
-  local whole = arguments.same_shape(a.shape, shape) and a:contiguous()
-    or core.empty_beside("matmul", a, shape, a.dtype):assign(a)
-  return whole, { rows * columns, columns, 1 }
 end
 
 ---Writes a product of matrices, none of them empty, into a contiguous array.
@@ -172,15 +116,16 @@ function tiled.multiply(product, result)
   local batches, sum_size = result.size / product.m / product.n, max(4, info.size)
   local plan = (machine.gpu and gpu_plan or cpu_plan)(product, batches, machine, sum_size)
   local parts = ceil(k / plan.depth)
-  local stored = parts > 1 and info.dtype == "f16" and dtypes.of("f32") or info
-  local c = parts > 1 and core.empty_beside("matmul", result, { parts, result.size }, stored.dtype)
+  local stored = parts > 1 and info.dtype == "f16" and "f32" or info.dtype
+  local c = parts > 1 and core.empty_beside("matmul", result, { parts, result.size }, stored)
     or result
-  local workspace = core.empty_beside("matmul", result, { plan.workspace * sum_size }, "u8")
-  local a, left = stacked(product.a, product.batch)
-  local b, right = stacked(product.b, product.batch)
+  local workspace = core.empty_beside("matmul", result, plan.workspace * sum_size, "u8")
+  local kernel = factors.kernel("matmul/tiled.cl", product, stored, plan.defines, plan.group)
+  local a, a_batch, a_row, a_column = factors.stacked(product.a, product.batch)
+  local b, b_batch, b_row, b_column = factors.stacked(product.b, product.batch)
   -- stylua: ignore
-  kernel_for(product, stored, machine, plan):over(
-    plan.range, c, workspace, a, left[1], left[2], left[3], b, right[1], right[2], right[3],
+  kernel:over(
+    plan.range, c, workspace, a, a_batch, a_row, a_column, b, b_batch, b_row, b_column,
     batches, product.m, product.n, k, plan.rows, plan.columns, plan.depth
   )
   workspace:free()

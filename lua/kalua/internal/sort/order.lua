@@ -40,10 +40,12 @@ end
 ---@param operation string
 ---@param info kalua.TypeInfo
 ---@param less string
+---@param descending 0|1
 ---@return table<string, string>
-local function custom_defines(operation, info, less)
+local function custom_defines(operation, info, less, descending)
   local read = info.dtype == "f16" and "from_half(%s)" or "%s"
-  local names = { a = read:format("left"), b = read:format("right") }
+  local left, right = read:format("left"), read:format("right")
+  local names = descending == 1 and { a = right, b = left } or { a = left, b = right }
   return { KEY = info.stored, LESS = expression.translate(operation, less, names) }
 end
 
@@ -53,7 +55,7 @@ local order_for = memoise(function(operation, info, descending, less)
     operation = operation,
     info = info,
     descending = descending,
-    defines = less and custom_defines(operation, info, less) or natural_defines(operation, info),
+    defines = less and custom_defines(operation, info, less, descending) or natural_defines(operation, info),
     less = less and expression.quote(less),
     kernels = {},
   }

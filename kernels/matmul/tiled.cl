@@ -5,6 +5,7 @@
 // which READ_LEFT and READ_RIGHT turn into SUM, and WRITE turns a SUM into a RESULT.
 
 #include "half.h"
+#include "runs.h"
 
 typedef SUM Sum;
 
