@@ -8,11 +8,12 @@
 #include "runs.h"
 #include "sort/order.h"
 
-// Unrolling keeps an item's keys in registers. PoCL would take many seconds over so many barriers.
-#if KA_SWEEPS
-#define UNROLLED
-#else
+// Unrolling keeps an item's keys in registers. Where votes are emulated, it would multiply the
+// barriers, and with them the time to compile.
+#if KA_PTX
 #define UNROLLED PRAGMA(unroll)
+#else
+#define UNROLLED
 #endif
 
 #define DIGIT_BITS 8
