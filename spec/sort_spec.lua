@@ -1,4 +1,5 @@
 local ka = require "kalua"
+local refused = require "spec.support.refused"
 local sorting = require "spec.support.sorting"
 local support = require "spec.support"
 
@@ -298,30 +299,23 @@ describe("a custom order", function()
 end)
 
 describe("sorting's errors", function()
-  local function refuses(pattern, call, ...)
-    local ok, message = pcall(call, ...)
-    assert.is_false(ok)
-    assert.matches(pattern, message)
-    assert.not_matches("kernel void", message)
-  end
-
   it("name the operation and the bad argument", function()
     local a = ka.zeros { 2, 3 }
-    refuses("sort: expected an array", ka.sort, { 2, 1 })
-    refuses("sort: axis must be from 1 to 2", ka.sort, a, { axis = 3 })
-    refuses("sort: a 0%-dimensional array has no axis", ka.sort, ka.zeros {})
-    refuses("descending", ka.sort, a, { decending = true })
-    refuses("descending must be true or false", ka.argsort, a, { descending = 1 })
-    refuses("sort: out has shape {6}", ka.sort, a, { out = ka.zeros(6) })
-    refuses("sort_by_key: .* shapes {3} and {2, 3}", ka.sort_by_key, ka.zeros(3), a)
-    refuses("sort_by_key: needs 1%-D keys", ka.sort_by_key, a, a)
+    refused("sort: expected an array", ka.sort, { 2, 1 })
+    refused("sort: axis must be from 1 to 2", ka.sort, a, { axis = 3 })
+    refused("sort: a 0%-dimensional array has no axis", ka.sort, ka.zeros {})
+    refused("descending", ka.sort, a, { decending = true })
+    refused("descending must be true or false", ka.argsort, a, { descending = 1 })
+    refused("sort: out has shape {6}", ka.sort, a, { out = ka.zeros(6) })
+    refused("sort_by_key: .* shapes {3} and {2, 3}", ka.sort_by_key, ka.zeros(3), a)
+    refused("sort_by_key: needs 1%-D keys", ka.sort_by_key, a, a)
   end)
 
   it("explain a faulty order", function()
     local a = ka.zeros(3)
-    refuses("sort: less must be a C expression", ka.sort, a, { less = math.min })
-    refuses("sort: less must be a C expression", ka.sort, a, { less = NAN })
-    refuses("unknown name 'c'", ka.sort, a, { less = "a < c" })
-    refuses('sort by "a.x < b.x"', ka.sort, a, { less = "a.x < b.x" })
+    refused("sort: less must be a C expression", ka.sort, a, { less = math.min })
+    refused("sort: less must be a C expression", ka.sort, a, { less = NAN })
+    refused("unknown name 'c'", ka.sort, a, { less = "a < c" })
+    refused('sort by "a.x < b.x"', ka.sort, a, { less = "a.x < b.x" })
   end)
 end)

@@ -19,36 +19,34 @@ typedef struct {
   Strip a, b;
 } Stage;
 
-// The elements of a strip that an item moves: neighbouring items take neighbours in global memory.
+// The elements of a strip that an item moves. LEFT_ALONG_K and RIGHT_ALONG_K say which way each
+// operand is contiguous, so that neighbouring items can take neighbours in global memory.
 typedef struct {
   int k, place, k_step, place_step;
-  long offsets[LOADS]; // places past the tile's edge repeat its last
 } Share;
 
-KA_INLINE Share share_of(int me, long place_stride, long k_stride, int places) {
-  const bool along_k = abs(k_stride) < abs(place_stride);
-  Share share = {
-      .k = along_k ? me % DEPTH : me / TILE,
-      .place = along_k ? me / DEPTH : me % TILE,
-      .k_step = along_k ? 0 : SIDE * SIDE / TILE,
-      .place_step = along_k ? SIDE * SIDE / DEPTH : 0,
-  };
-#pragma unroll
-  for (int i = 0; i < LOADS; i++)
-    share.offsets[i] = min(share.place + i * share.place_step, places - 1) * place_stride +
-                       (share.k + i * share.k_step) * k_stride;
-  return share;
+KA_INLINE Share share_of(uint me, bool along_k) {
+  const Share by_k = {me % DEPTH, me / DEPTH, 0, SIDE * SIDE / DEPTH};
+  const Share by_place = {me / TILE, me % TILE, SIDE * SIDE / TILE, 0};
+  return along_k ? by_k : by_place;
 }
 
+KA_INLINE bool is_within(const Share *share, int i, int depth, int places) {
+  return share->k + i * share->k_step < depth && share->place + i * share->place_step < places;
+}
+
+// Reads an item's part of the stage that starts at `first`, with zeros beyond the edges.
 KA_INLINE void fetch(const Task *task, const Share *left, const Share *right, long first, Sum *a,
                      Sum *b) {
-  global const LEFT *from_a = task->a + first * task->a_column;
-  global const RIGHT *from_b = task->b + first * task->b_row;
+  global const LEFT *from_a = task->a + (first + left->k) * task->a_column + left->place * task->a_row;
+  global const RIGHT *from_b = task->b + (first + right->k) * task->b_row + right->place * task->b_column;
+  const long a_step = left->k_step * task->a_column + left->place_step * task->a_row;
+  const long b_step = right->k_step * task->b_row + right->place_step * task->b_column;
   const int depth = min((long)DEPTH, task->depth - first);
 #pragma unroll
   for (int i = 0; i < LOADS; i++) {
-    a[i] = left->k + i * left->k_step < depth ? READ_LEFT(from_a[left->offsets[i]]) : 0;
-    b[i] = right->k + i * right->k_step < depth ? READ_RIGHT(from_b[right->offsets[i]]) : 0;
+    a[i] = is_within(left, i, depth, task->rows) ? READ_LEFT(from_a[i * a_step]) : 0;
+    b[i] = is_within(right, i, depth, task->columns) ? READ_RIGHT(from_b[i * b_step]) : 0;
   }
 }
 
@@ -88,8 +86,7 @@ KA_INLINE void write_quad(const Task *task, int row, int column, Quad quad) {
 // The whole group must call this.
 KA_INLINE void multiply_tile(KA_CONTEXT, const Task *task, local Stage *stages) {
   const int me = ka_local_index(), down = me / SIDE, across = me % SIDE;
-  const Share left = share_of(me, task->a_row, task->a_column, task->rows);
-  const Share right = share_of(me, task->b_column, task->b_row, task->columns);
+  const Share left = share_of(me, LEFT_ALONG_K), right = share_of(me, RIGHT_ALONG_K);
   Quad sums[SHARE][QUADS] = {0};
   Sum a[LOADS], b[LOADS];
   fetch(task, &left, &right, 0, a, b);

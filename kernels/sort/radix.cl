@@ -50,8 +50,10 @@ KA_INLINE int place_in_tile(KA_CONTEXT, int k) {
 }
 
 KA_INLINE void load_keys(KA_CONTEXT, global const Key *tile, int count, Key *keys) {
+  global const Key *first = tile + place_in_tile(ka_context, 0);
   UNROLLED
-  for (int k = 0; k < STEP; k++) keys[k] = tile[min(place_in_tile(ka_context, k), count - 1)];
+  for (int k = 0; k < STEP; k++)
+    keys[k] = place_in_tile(ka_context, k) < count ? first[k * KA_SUBGROUP_SIZE] : 0;
 }
 
 KA_INLINE void clear_tallies(KA_CONTEXT, local Shared *shared) {

@@ -35,7 +35,7 @@ local compiled = memoise(function(file, left, right, result, sizes, group)
     ["READ_RIGHT(x)"] = reader(right),
     ["WRITE(x)"] = WRITERS[result.dtype] or "(x)",
   }
-  for name, size in sizes:gmatch "(%u+)=(%d+)" do
+  for name, size in sizes:gmatch "([%u_]+)=(%d+)" do
     defines[name] = size
   end
   return library.kernel(file, { defines = defines, label = "matmul", group = group })

@@ -46,6 +46,16 @@ local function depth_for(k, count, wanted, shape)
   return ceil(k / parts / shape.depth) * shape.depth
 end
 
+---Whether elements lie closer together along one axis than another, both counted from the end.
+---@param a kalua.Array
+---@param axis integer
+---@param other integer
+---@return 0|1
+local function runs_along(a, axis, other)
+  local strides, after = a.strides, a.ndim + 1
+  return math.abs(strides[after + axis]) < math.abs(strides[after + other]) and 1 or 0
+end
+
 ---@param product kalua.Product
 ---@param batches integer
 ---@param machine kalua.Machine
@@ -58,7 +68,8 @@ local function gpu_plan(product, batches, machine, sum_size)
   local count = batches * ceil(product.m / edge) * ceil(product.n / edge)
   local depth = depth_for(product.k, count, GPU.groups * machine.units, GPU)
   return {
-    defines = ("SIDE=%d SHARE=%d DEPTH=%d"):format(GPU.side, share, GPU.depth),
+    defines = ("SIDE=%d SHARE=%d DEPTH=%d LEFT_ALONG_K=%d RIGHT_ALONG_K=%d"):format(
+      GPU.side, share, GPU.depth, runs_along(product.a, -1, -2), runs_along(product.b, -2, -1)),
     group = GPU.side ^ 2,
     rows = edge,
     columns = edge,
