@@ -5,8 +5,8 @@ local shapes = {}
 shapes.GPU = {
   local_bytes = 18432, -- the most that a group's tile of keys may take
   merge_step = 7, -- items that a work-item merges; odd, to spread local memory's banks
-  radix_step = 16, -- the most keys that a work-item ranks in one tile
-  radix_groups = 8, -- for each compute unit
+  radix_step = 12, -- the most keys that a work-item ranks in one tile
+  radix_groups = 6, -- for each compute unit
 }
 
 shapes.CPU = {
