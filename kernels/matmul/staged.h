@@ -38,8 +38,10 @@ KA_INLINE bool is_within(const Share *share, int i, int depth, int places) {
 // Reads an item's part of the stage that starts at `first`, with zeros beyond the edges.
 KA_INLINE void fetch(const Task *task, const Share *left, const Share *right, long first, Sum *a,
                      Sum *b) {
-  global const LEFT *from_a = task->a + (first + left->k) * task->a_column + left->place * task->a_row;
-  global const RIGHT *from_b = task->b + (first + right->k) * task->b_row + right->place * task->b_column;
+  global const LEFT *from_a =
+      task->a + (first + left->k) * task->a_column + left->place * task->a_row;
+  global const RIGHT *from_b =
+      task->b + (first + right->k) * task->b_row + right->place * task->b_column;
   const long a_step = left->k_step * task->a_column + left->place_step * task->a_row;
   const long b_step = right->k_step * task->b_row + right->place_step * task->b_column;
   const int depth = min((long)DEPTH, task->depth - first);

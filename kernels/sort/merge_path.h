@@ -21,8 +21,9 @@
     PRAGMA(unroll 4) while (width >= WAYS) {                                                       \
       const Int step = width >> WAYS / 2;                                                          \
       Int passed = 0;                                                                              \
-      PRAGMA(unroll) for (int way = 1; way < WAYS; way++)                                          \
-        passed += !precedes(row, b[count - low - way * step], a[low + way * step - 1]);            \
+      PRAGMA(unroll)                                                                               \
+      for (int way = 1; way < WAYS; way++) passed +=                                               \
+          !precedes(row, b[count - low - way * step], a[low + way * step - 1]);                    \
       low += passed * step;                                                                        \
       width -= (WAYS - 1) * step;                                                                  \
     }                                                                                              \

@@ -44,12 +44,12 @@ KA_INLINE void flag_ties(global const Key *keys, int count, global int *flag) {
 #endif
 
 // Asks for what a merge will probably read in a few blocks' time: two streams that advance by fits
-// and starts are more than the hardware's prefetcher follows.
+// and starts are more than the hardware's prefetcher follows. Each gives about half of a block.
 KA_INLINE void prefetch_run(global const Item *items) {
 #if NETWORKS && KA_SWEEPS
-  const size_t ahead = (size_t)(items + 3 * BLOCK), line = 64;
+  const size_t ahead = (size_t)(items + 6 * BLOCK), line = 64;
 #pragma unroll
-  for (size_t i = 0; i < BLOCK * sizeof(Item) / 2; i += line)
+  for (size_t i = 0; i < BLOCK * sizeof(Item) * 5 / 8; i += line)
     __builtin_prefetch((const void *)(ahead + i));
 #endif
 }
@@ -79,8 +79,8 @@ KA_INLINE Cut next_cut(const Row *row, global const Item *items, Pair pair, Cut 
 
 // Writes places [begin, end) of the merge of a pair, given that `taken` items of its first run
 // come before them. Returns how many come before `end`.
-ONE_COPY long merge(const Row *row, global const Item *from, long length, Pair pair, long begin, long end,
-                     long taken, bool last, global Item *to) {
+ONE_COPY long merge(const Row *row, global const Item *from, long length, Pair pair, long begin,
+                    long end, long taken, bool last, global Item *to) {
   Cut cut = {pair.begin + taken, pair.middle + (begin - pair.begin - taken), 0, 0};
   for (long place = begin; place < end;) {
     // The next block is cut before this one is merged, so that the CPU works on both at once.

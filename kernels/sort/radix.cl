@@ -74,7 +74,7 @@ KA_INLINE void count_digits(KA_CONTEXT, const Span *span, local Shared *shared) 
     const int count = min((long)TILE, span->end - tile);
     Key keys[STEP];
     load_keys(ka_context, span->keys + tile, count, keys);
-  UNROLLED
+    UNROLLED
     for (int k = 0; k < STEP; k++)
       if (place_in_tile(ka_context, k) < count) atomic_inc(tally + digit_of(span, keys[k]));
   }

@@ -4,7 +4,8 @@
 #define MERGE_BLOCK 512
 #define sort_block insertion_sort
 
-// What is left of two runs, and the room that they merge into. The ends lie one past the last items.
+// What is left of two runs, and the room that they merge into. The ends lie one past the last
+// items.
 typedef struct {
   global const Item *a, *a_end, *b, *b_end;
   global Item *out, *out_end;

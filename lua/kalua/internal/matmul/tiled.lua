@@ -69,7 +69,12 @@ local function gpu_plan(product, batches, machine, sum_size)
   local depth = depth_for(product.k, count, GPU.groups * machine.units, GPU)
   return {
     defines = ("SIDE=%d SHARE=%d DEPTH=%d LEFT_ALONG_K=%d RIGHT_ALONG_K=%d"):format(
-      GPU.side, share, GPU.depth, runs_along(product.a, -1, -2), runs_along(product.b, -2, -1)),
+      GPU.side,
+      share,
+      GPU.depth,
+      runs_along(product.a, -1, -2),
+      runs_along(product.b, -2, -1)
+    ),
     group = GPU.side ^ 2,
     rows = edge,
     columns = edge,
@@ -110,7 +115,12 @@ local function cpu_plan(product, batches, machine, sum_size)
   local depth = depth_for(k, count, cores, CPU)
   local range = min(cores, count * ceil(k / depth))
   return {
-    defines = ("ROWS=%d VECTORS=%d LANES=%d DEPTH=%d"):format(block.rows, vectors, lanes, CPU.depth),
+    defines = ("ROWS=%d VECTORS=%d LANES=%d DEPTH=%d"):format(
+      block.rows,
+      vectors,
+      lanes,
+      CPU.depth
+    ),
     rows = rows,
     columns = columns,
     depth = depth,

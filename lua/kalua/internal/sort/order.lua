@@ -55,7 +55,8 @@ local order_for = memoise(function(operation, info, descending, less)
     operation = operation,
     info = info,
     descending = descending,
-    defines = less and custom_defines(operation, info, less, descending) or natural_defines(operation, info),
+    defines = less and custom_defines(operation, info, less, descending)
+      or natural_defines(operation, info),
     less = less and expression.quote(less),
     kernels = {},
   }
