@@ -1,4 +1,5 @@
 local ka = require "kalua"
+local sorting = require "spec.support.sorting"
 local support = require "spec.support"
 
 -- Small whole numbers, whose sums are exact in any order.
@@ -52,6 +53,12 @@ describe("matmul", function()
       check_size(random, 66, k, 67)
     end
     check_size(random, 301, 290, 403)
+  end)
+
+  it("is right for other numbers of cores and widths of vector", function()
+    sorting.on_other_cpus(function()
+      check_size(support.random(9), 203, 270, 101)
+    end)
   end)
 
   it("shares out a long sum", function()

@@ -118,6 +118,14 @@ describe("sort", function()
     assert.array_equal(cube:sort { axis = 2 }, cube:sort { axis = -2 })
   end)
 
+  it("is right for other numbers of cores and widths of vector", function()
+    local a = sorting.awkward(support.random(28), { 2, 45007 }, "f32")
+    sorting.on_other_cpus(function()
+      check_sort(a, {})
+      check_argsort(a[1], {})
+    end)
+  end)
+
   it("leaves empty arrays empty", function()
     for _, shape in ipairs { { 0 }, { 3, 0 }, { 0, 3 } } do
       assert.same(shape, ka.zeros(shape):sort().shape)

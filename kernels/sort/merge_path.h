@@ -12,6 +12,9 @@
 #define WAYS 4
 #endif
 
+// Whether at least `n` of the `count` items come from the first run.
+#define TAKES(n) (!precedes(row, b[count - (n)], a[(n)-1]))
+
 // split: how many of the first `count` items in the merge of two runs come from the first.
 #define DEFINE_SPLIT(SPACE, Int)                                                                   \
   KA_OVERLOAD Int split(const Row *row, SPACE const Item *a, Int a_count, SPACE const Item *b,     \
@@ -22,14 +25,12 @@
       const Int step = width >> WAYS / 2;                                                          \
       Int passed = 0;                                                                              \
       PRAGMA(unroll)                                                                               \
-      for (int way = 1; way < WAYS; way++) passed +=                                               \
-          !precedes(row, b[count - low - way * step], a[low + way * step - 1]);                    \
+      for (int way = 1; way < WAYS; way++) passed += TAKES(low + way * step);                      \
       low += passed * step;                                                                        \
       width -= (WAYS - 1) * step;                                                                  \
     }                                                                                              \
     Int taken = low;                                                                               \
-    for (int way = 1; way < WAYS && way <= width; way++)                                           \
-      taken += !precedes(row, b[count - low - way], a[low + way - 1]);                             \
+    for (int way = 1; way < WAYS && way <= width; way++) taken += TAKES(low + way);                \
     return taken;                                                                                  \
   }
 

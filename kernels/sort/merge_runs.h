@@ -4,6 +4,7 @@
 // PoCL compiles three entry points for a kernel, each with all that is inlined into it.
 #define ONE_COPY static FULL_WIDTH __attribute__((noinline))
 
+// Goes before a loop over a block. Rounds gather their keys, which vectors do not speed up.
 #if NETWORKS && !ROUNDS
 #define ITEM_LOOP INDEPENDENT_LOOP(LANES)
 #else
@@ -16,6 +17,7 @@
 #include "sort/serial.h"
 #endif
 
+// Networks are not stable, which shows only among zeros and among NaNs.
 #if NETWORKS && !INDICES && defined INFINITY_BITS
 #define LOSES_TIES 1
 
@@ -69,7 +71,7 @@ KA_INLINE Cut next_cut(const Row *row, global const Item *items, Pair pair, Cut 
   const long a = cut.a + cut.a_count, b = cut.b + cut.b_count;
   const long count = min((long)MERGE_BLOCK, wanted);
   const long a_left = pair.middle - a, b_left = pair.end - b, whole = MERGE_BLOCK;
-  // The usual case stands apart because with constant counts the search is twice as quick.
+  // The usual case stands apart because with constant counts the search unrolls.
   const int a_count = count == whole && a_left >= whole && b_left >= whole
                           ? split(row, items + a, whole, items + b, whole, whole)
                           : split(row, items + a, a_left, items + b, b_left, count);
@@ -78,7 +80,7 @@ KA_INLINE Cut next_cut(const Row *row, global const Item *items, Pair pair, Cut 
 }
 
 // Writes places [begin, end) of the merge of a pair, given that `taken` items of its first run
-// come before them. Returns how many come before `end`.
+// come before them. Returns how many come before `end`. `from` may be read up to `length`.
 ONE_COPY long merge(const Row *row, global const Item *from, long length, Pair pair, long begin,
                     long end, long taken, bool last, global Item *to) {
   Cut cut = {pair.begin + taken, pair.middle + (begin - pair.begin - taken), 0, 0};
@@ -140,8 +142,8 @@ KA_INLINE void merge_piece(const Pass *pass, const Row *row, long begin, long en
 ONE_COPY void sort_share(const Pass *pass, Row first, long worker, long workers) {
   const long tasks = pass->rows * pass->pieces, stop = tasks * (worker + 1) / workers;
   for (long task = tasks * worker / workers; task < stop; task++) {
-    const long index = pass->pieces == 1 ? task : task / pass->pieces,
-               offset = index * pass->length;
+    const long index = pass->pieces == 1 ? task : task / pass->pieces;
+    const long offset = index * pass->length;
     const long begin = (task - index * pass->pieces) * pass->piece;
     const long end = min(begin + pass->piece, pass->length);
     const Row row = row_at(first, offset);

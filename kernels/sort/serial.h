@@ -25,7 +25,7 @@ KA_INLINE void take_greatest(const Row *row, Rest *rest) {
   rest->b_end -= 1 - from_a;
 }
 
-// Each comparison waits for the one before it, so working from both ends at once is twice as quick.
+// Each comparison waits for the one before it, so working from both ends at once overlaps two.
 // Only an order that contradicts itself makes the ends cross.
 KA_INLINE void merge_block(const Row *row, global const Item *a, int a_count, global const Item *b,
                            int b_count, global const Item *end, global Item *out) {

@@ -1,4 +1,4 @@
--- Plain Lua references and awkward inputs for the specs of sorting and searching.
+-- Plain Lua references and awkward inputs for the specs of sorting, searching and products.
 
 local ka = require "kalua"
 
@@ -87,6 +87,20 @@ function sorting.expected(a, axis, before)
     end
   end
   return ka.from_bytes(table.concat(keys), a.dtype, shape), ka.array(indices, "i64"):reshape(shape)
+end
+
+-- Runs `check` with the work planned as for other CPUs: more cores, and narrower vectors.
+function sorting.on_other_cpus(check)
+  local machine = require("kalua.internal.tiles").machine(ka.empty(0))
+  local units, vector_bytes = machine.units, machine.vector_bytes
+  local ok, fault = pcall(function()
+    for _, other in ipairs { { 3, 32 }, { 7, 16 } } do
+      machine.units, machine.vector_bytes = unpack(other)
+      check()
+    end
+  end)
+  machine.units, machine.vector_bytes = units, vector_bytes
+  if not ok then error(fault, 0) end
 end
 
 return sorting

@@ -2,7 +2,6 @@
 
 local check = require "kalua.internal.check"
 local jobs = require "kalua.internal.sort.job"
-local memoise = require "kalua.internal.memoise"
 local orders = require "kalua.internal.sort.order"
 local shapes = require "kalua.internal.sort.shapes"
 local tiles = require "kalua.internal.tiles"
@@ -33,29 +32,20 @@ local function rounds_for(job)
   return ceil(8 * job.order.info.size / (64 - bits_for(job.length)))
 end
 
----@type fun(order: kalua.Order, indices: 0|1, rounds: 0|1, form: string, x: integer, y: integer): kalua.Kernel
-local compiled = memoise(function(order, indices, rounds, form, x, y)
-  local defines = {
-    ITEM = indices == 1 and "ulong" or order.defines.KEY,
-    INDICES = indices,
-    ROUNDS = rounds,
-    NETWORKS = form == "networks" and 1 or 0,
-  }
-  if form == "networks" then
-    defines.VECTORS, defines.LANES = x, y
-  elseif form == "tiles" then
-    defines.STEP = y
-  end
-  local group = form == "tiles" and x or nil
-  return orders.kernel(order, "sort/merge.cl", { defines = defines, group = group })
-end)
-
 ---@param job kalua.SortJob
----@param form "networks"|"tiles"|"serial"
----@param ... integer the vectors and lanes of networks, or the group and step of tiles
+---@param key string tells apart the kernels of one order
+---@param defines table those that give it its shape
+---@param group integer?
 ---@return kalua.Kernel
-local function kernel_for(job, form, ...)
-  return compiled(job.order, job.base and 1 or 0, rounds_for(job) > 1 and 1 or 0, form, ...)
+local function kernel_for(job, key, defines, group)
+  local order, rounds = job.order, rounds_for(job) > 1 and 1 or 0
+  key = key .. " " .. rounds
+  if not order.kernels[key] then
+    defines.ITEM = job.base and "ulong" or order.defines.KEY
+    defines.INDICES, defines.ROUNDS = job.base and 1 or 0, rounds
+    order.kernels[key] = orders.kernel(order, "sort/merge.cl", { defines = defines, group = group })
+  end
+  return order.kernels[key]
 end
 
 ---@param job kalua.SortJob
@@ -88,7 +78,7 @@ local function gpu_plan(job)
   local piece = min(job.length, group * step)
   local rows_in_tile = group / tiles.power_above(piece / step)
   return {
-    kernel = kernel_for(job, "tiles", group, step),
+    kernel = kernel_for(job, "tiles" .. group, { NETWORKS = 0, STEP = step }, group),
     range = group * ceil(job.rows / rows_in_tile) * ceil(job.length / piece),
     piece = piece,
     spare_size = piece < job.length and job.rows * job.length or 1,
@@ -117,9 +107,10 @@ end
 ---@return kalua.Kernel
 ---@return integer block the number of items that pieces are best a multiple of
 local function cpu_kernel(job)
-  if job.order.less then return kernel_for(job, "serial"), 1 end
+  if job.order.less then return kernel_for(job, "serial", { NETWORKS = 0 }), 1 end
   local vectors, lanes = network_block(job)
-  return kernel_for(job, "networks", vectors, lanes), vectors * lanes
+  local defines = { NETWORKS = 1, VECTORS = vectors, LANES = lanes }
+  return kernel_for(job, vectors .. "x" .. lanes, defines), vectors * lanes
 end
 
 ---@param job kalua.SortJob
