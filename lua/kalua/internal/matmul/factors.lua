@@ -44,7 +44,7 @@ end)
 ---The kernel in a file, for a product's types.
 ---@param file string
 ---@param product kalua.Product
----@param dtype string what the kernel writes
+---@param dtype kalua.Dtype what the kernel writes
 ---@param sizes string further defines, such as "K=3 N=4"
 ---@param group integer?
 ---@return kalua.Kernel
@@ -64,7 +64,8 @@ function factors.stacked(a, batch)
   local rows, columns = shape[#shape - 1], shape[#shape]
   if #batch == 1 or a.size == rows * columns then
     local ndim = math.max(3, a.ndim)
-    return a, unpack(core.broadcast_strides(a, ndim), ndim - 2)
+    local strides = core.broadcast_strides(a, ndim)
+    return a, strides[ndim - 2], strides[ndim - 1], strides[ndim]
   end
   local whole = arguments.same_shape(a.shape, shape) and a:contiguous()
     or core.empty_beside("matmul", a, shape, a.dtype):assign(a)
