@@ -10,13 +10,13 @@
 // Elements that need rearranging pass through a buffer that stays in the cache.
 enum { BUFFER_BYTES = 256 << 10 };
 
-static bool take(ka_source *source, void *bytes, size_t count, ka_error *error) {
+static bool take(ka_byte_source *source, void *bytes, size_t count, ka_error *error) {
   if (count > source->left) return KA_FAIL(error, "it is truncated: it ends inside its header");
   source->left -= count;
   return source->read(source->context, bytes, count, error);
 }
 
-static bool read_header_length(ka_source *source, size_t *length, ka_error *error) {
+static bool read_header_length(ka_byte_source *source, size_t *length, ka_error *error) {
   enum { MAGIC = sizeof KA_NPY_MAGIC - 1 };
   unsigned char bytes[MAGIC] = {0};
   if (source->left == 0) return KA_FAIL(error, "it is empty");
@@ -34,7 +34,7 @@ static bool read_header_length(ka_source *source, size_t *length, ka_error *erro
   return KA_FAIL(error, "its header claims %zu bytes; the limit is %d", *length, KA_NPY_MAX_HEADER);
 }
 
-static bool read_header(ka_source *source, ka_npy_header *header, ka_error *error) {
+static bool read_header(ka_byte_source *source, ka_npy_header *header, ka_error *error) {
   size_t length;
   if (!read_header_length(source, &length, error)) return false;
   char *text = malloc(length + 1);
@@ -82,7 +82,7 @@ static bool plan_moves(ka_npy_reader *reader, const ka_npy_part **next, const ka
   return needed;
 }
 
-bool ka_npy_begin(ka_npy_reader *reader, ka_source source, ka_error *error) {
+bool ka_npy_begin(ka_npy_reader *reader, ka_byte_source source, ka_error *error) {
   const ka_npy_header *header = &reader->header;
   reader->source = source;
   if (!read_header(&reader->source, &reader->header, error)) return false;

@@ -12,7 +12,7 @@ typedef struct {
 } ka_npy_move;
 
 typedef struct {
-  ka_source source;
+  ka_byte_source source;
   ka_npy_header header;
   const ka_dtype *dtype;
   int move_count; // 0 when the file's elements are laid out as kalua's are
@@ -20,7 +20,7 @@ typedef struct {
 } ka_npy_reader;
 
 // Reads the header, and checks that the source holds all that it promises. Needs no closing.
-bool ka_npy_begin(ka_npy_reader *reader, ka_source source, ka_error *error);
+bool ka_npy_begin(ka_npy_reader *reader, ka_byte_source source, ka_error *error);
 
 // Reads the next `count` elements, in the file's order, as elements of reader->dtype.
 bool ka_npy_read_elements(ka_npy_reader *reader, void *elements, int64_t count, ka_error *error);

@@ -187,7 +187,8 @@ static bool read_member(void *context, void *bytes, size_t count, ka_error *erro
   return true;
 }
 
-bool ka_npz_begin_member(ka_npz_reader *reader, int64_t index, ka_source *source, ka_error *error) {
+bool ka_npz_begin_member(ka_npz_reader *reader, int64_t index, ka_byte_source *source,
+                         ka_error *error) {
   zip_stat_t member;
   if (libzip.zip_stat_index(reader->zip, (zip_uint64_t)index, 0, &member) != 0)
     return KA_FAIL(error, "it is damaged (%s)", libzip.zip_strerror(reader->zip));
@@ -201,7 +202,7 @@ bool ka_npz_begin_member(ka_npz_reader *reader, int64_t index, ka_source *source
   reader->unclaimed -= member.comp_size;
   reader->member = libzip.zip_fopen_index(reader->zip, (zip_uint64_t)index, 0);
   if (!reader->member) return KA_FAIL(error, "%s", libzip.zip_strerror(reader->zip));
-  *source = (ka_source){read_member, reader->member, member.size};
+  *source = (ka_byte_source){read_member, reader->member, member.size};
   return true;
 }
 

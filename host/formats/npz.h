@@ -29,7 +29,8 @@ bool ka_npz_open(ka_npz_reader *reader, int descriptor, uint64_t size, ka_error 
 const char *ka_npz_name(const ka_npz_reader *reader, int64_t index);
 
 // Gives a member's bytes, whose number has been checked against what the file can hold.
-bool ka_npz_begin_member(ka_npz_reader *reader, int64_t index, ka_source *source, ka_error *error);
+bool ka_npz_begin_member(ka_npz_reader *reader, int64_t index, ka_byte_source *source,
+                         ka_error *error);
 // Reads what is left of the member, and fails if its checksum is wrong.
 bool ka_npz_end_member(ka_npz_reader *reader, ka_error *error);
 

@@ -15,6 +15,6 @@ static bool read_file(void *context, void *bytes, size_t count, ka_error *error)
   return true;
 }
 
-ka_source ka_file_source(int *descriptor, uint64_t size) {
-  return (ka_source){read_file, descriptor, size};
+ka_byte_source ka_file_source(int *descriptor, uint64_t size) {
+  return (ka_byte_source){read_file, descriptor, size};
 }

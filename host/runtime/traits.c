@@ -147,10 +147,13 @@ static void drop_fp64(ka_device *device) {
 static bool apply_overrides(ka_device *device, ka_error *error) {
   const char *poses = getenv("KALUA_TRAITS"), *launch = getenv("KALUA_MAX_LAUNCH");
   if (poses && *poses) {
-    bool gpu = find_word(poses, "gpu"), single = find_word(poses, "no-fp64");
-    if (!gpu && !single)
-      return KA_FAIL(error, "KALUA_TRAITS is '%.80s'; it takes gpu, no-fp64 or both", poses);
-    if (gpu) pose_as_gpu(device);
+    bool gpu = find_word(poses, "gpu"), single = find_word(poses, "no-fp64"),
+         nvidia = find_word(poses, "nvidia");
+    if (!gpu && !single && !nvidia)
+      return KA_FAIL(error, "KALUA_TRAITS is '%.80s'; it takes a list of gpu, no-fp64 and nvidia",
+                     poses);
+    if (gpu || nvidia) pose_as_gpu(device);
+    if (nvidia) know_nvidia(device);
     if (single) drop_fp64(device);
   }
   if (launch && *launch) {

@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   if (ka_npy_parse_header((const char *)data, size, &reader.header, &error))
     check_header(&reader.header);
 
-  if (!ka_npy_begin(&reader, (ka_source){read_memory, &data, size}, &error)) return 0;
+  if (!ka_npy_begin(&reader, (ka_byte_source){read_memory, &data, size}, &error)) return 0;
   check_header(&reader.header);
   check_rewritten(&reader);
   if (reader.header.size == 0) return 0;
