@@ -132,7 +132,7 @@ static void push_array(lua_State *L, loading *load) {
 
 // One without dimensions becomes a number again.
 static void push_member(lua_State *L, loading *load, int64_t index) {
-  ka_source source;
+  ka_byte_source source;
   insist(L, load, ka_npz_begin_member(&load->archive, index, &source, &load->error));
   insist(L, load, ka_npy_begin(&load->reader, source, &load->error));
   if (load->reader.header.ndim == 0 && load->reader.dtype->id != KA_STRUCT) {
@@ -183,7 +183,7 @@ static int push_contents(lua_State *L) {
     push_archive(L, load, (uint64_t)file.st_size);
     return 1;
   }
-  ka_source source = ka_file_source(&load->descriptor, (uint64_t)file.st_size);
+  ka_byte_source source = ka_file_source(&load->descriptor, (uint64_t)file.st_size);
   insist(L, load, ka_npy_begin(&load->reader, source, &load->error));
   push_array(L, load);
   return 1;
