@@ -10,6 +10,7 @@ enum { FOLD, INCLUSIVE, EXCLUSIVE };
 // Members read and write the tile in turns, but each scans a stretch of its own. They trade through
 // local memory, where an odd TILE_DEPTH keeps their stretches on different banks.
 KA_INLINE int slot_of(team own, int offset) {
+  if (!COLUMNS) return member_item(own, 0) * TILE_DEPTH + offset;
   return member_item(own, offset / TILE_DEPTH) * TILE_DEPTH + offset % TILE_DEPTH;
 }
 
@@ -45,6 +46,7 @@ KA_INLINE void scan_stretch(local accumulator *stretch, accumulator carry, VALUE
 
 KA_INLINE void store_tile(team own, local const accumulator *tile, cursor first, bool to_result,
                           global void *result, global accumulator *lower) {
+#pragma unroll 4
   for (int offset = own.member; offset < own.count; offset += own.size) {
     const cursor at = seek(first, own.slab, own.start + offset, own.column);
     if (to_result)

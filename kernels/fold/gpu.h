@@ -43,7 +43,7 @@ KA_INLINE int member_item(team own, int member) {
 }
 
 // An element of the tile: from the operands, or else from the totals of the level below.
-KA_INLINE accumulator read_tile(team own, int offset, cursor first, bool from_operands,
+KA_INLINE accumulator read_tile(team own, long offset, cursor first, bool from_operands,
                                 global const accumulator *lower) {
   const cursor at = seek(first, own.slab, own.start + offset, own.column);
   return from_operands ? read_element(at) : lower[at.index];
@@ -57,6 +57,13 @@ KA_INLINE accumulator fold_share(team own, cursor first, bool from_operands,
   const int start = BUILT_IN ? own.member : own.member * TILE_DEPTH;
   const int end = min(start + TILE_DEPTH * step, own.count);
   accumulator total = lift(first.neutral);
+  // Nearly all tiles are full, and need none of the arithmetic that guards the others.
+  if (from_operands && own.count == TILE_DEPTH * own.size) {
+#pragma unroll
+    for (int k = 0; k < TILE_DEPTH; k++)
+      total = combine(total, read_tile(own, start + (long)k * step, first, true, lower));
+    return total;
+  }
   for (int offset = start; offset < end; offset += BATCH * step) {
     // Reads past the end are clamped, not skipped: a branch would make each wait for the last.
     accumulator batch[BATCH];
