@@ -133,7 +133,7 @@ for _, row in ipairs {
   { "select", { "f32", "u32" }, 7, { NumPy = 2 } },
   { "histogram", { "f32", "u32" }, 4, { NumPy = 4 } },
 } do
-  local name, dtypes, bytes_each, targets = unpack(row, 1, 4)
+  local name, dtypes, bytes_each, targets = unpack(row --[[@as any]], 1, 4)
   if targets and targets.PyOpenCL then
     add_whole(name, "f32", SMALL, bytes_each, { PyOpenCL = 10 })
   end

@@ -89,7 +89,7 @@ local function select_slices(a, mask, given)
     check.fail(message, arguments.shape_text(mask.shape), arguments.shape_text(a.shape))
   end
   local positions = compact("select", "positions", mask, dtypes.of("i64"), mask, 1)
-  local slices = ka.take(a, positions, { axis = axis })
+  local slices = ka.take(a, positions, { axis = given })
   positions:free()
   return slices
 end

@@ -108,12 +108,20 @@ function folds.elements(operation, from, to)
   return operands.form(operation, "operand1", { operands.ARRAY[from.dtype] }, to)
 end
 
----@param value any
----@param default any
+---The option `init` or `neutral`, as the kernel takes it: a boolean is a number there.
+---@param fold kalua.Fold
+---@param options table
+---@param name string
 ---@return any
-local function given_or(value, default)
-  if value == nil then return default end
-  return value
+local function value_option(fold, options, name)
+  local value, info = options[name], fold.form.result
+  if value == nil or info.kind ~= "bool" and type(value) ~= "boolean" then return value end
+  if info.kind ~= "bool" then
+    check.fail("%s: %s must be of type %s, not %s", fold.operation, name, info.name, value)
+  elseif value == 0 or value == 1 then
+    return value
+  end
+  return arguments.flag(fold.operation, options, name) and 1 or 0
 end
 
 ---@param shape integer[]
@@ -182,8 +190,8 @@ function folds.reduce(fold, values, options)
   local folded = layout.folded_axes(operation, options.axis, #shape)
   local reduced, length =
     layout.reduced_shape(shape, folded, arguments.flag(operation, options, "keepdims"))
-  local neutral = given_or(options.neutral, fold.operator.neutral)
-  if length == 0 and fold.operator.needs_elements and (options.init or options.neutral) == nil then
+  local init, neutral = value_option(fold, options, "init"), value_option(fold, options, "neutral")
+  if length == 0 and fold.operator.needs_elements and not (init or neutral) then
     local advice = fold.defines.EXTREME and "check the size first" or "give init for that case"
     local message = "%s: there are no elements to choose from in shape %s; %s"
     check.fail(message, operation, arguments.shape_text(shape), advice)
@@ -194,13 +202,13 @@ function folds.reduce(fold, values, options)
   if outputs > 0 then
     local view = (length == 0 or flat and not folded) and layout.flat(outputs, length, 1)
       or layout.strided(shape, folded, fold.form, values, fold.order)
-    local init = given_or(options.init, neutral)
+    neutral = neutral or fold.operator.neutral
     launch.reduce {
       fold = fold,
       view = view,
       result = result,
       values = values,
-      init = init,
+      init = init or neutral,
       neutral = neutral,
     }
   end
@@ -220,10 +228,10 @@ function folds.scan_into(fold, result, values, axis, options)
   if size == 0 then return end
   local view = flat and not axis and layout.flat(1, size, 1)
     or layout.strided(shape, axis and { [axis] = true }, fold.form, values, fold.order)
-  local neutral = given_or(options.neutral, fold.operator.neutral)
-  local seamless = options.neutral == nil and fold.operator.seamless or neutral
-  local init = options.init
-  if init == nil then init = exclusive and neutral or seamless end
+  local given = value_option(fold, options, "neutral")
+  local neutral = given or fold.operator.neutral
+  local seamless = given or fold.operator.seamless or neutral
+  local init = value_option(fold, options, "init") or exclusive and neutral or seamless
   launch.scan({
     fold = fold,
     view = view,

@@ -14,6 +14,7 @@ local TALLY, COLLECT = 0, 1
 
 local OPTIONS = { "bins", "range", "weights", "dtype", "out" }
 local DEFAULT_BINS, MAX_BINS = 10, 2 ^ 30
+local NAN = 0 / 0
 local EPSILON = { f32 = 2 ^ -23, f64 = 2 ^ -52 }
 
 ---@class (private) kalua.Binning
@@ -37,16 +38,16 @@ local function as_is(value)
 end
 
 ---@param value any
----@return number? number nil for what is not one
+---@return number number NaN for what is not one
 local function plain_number(value)
   if type(value) == "boolean" then return value and 1 or 0 end
-  return (type(value) == "number" or type(value) == "cdata") and tonumber(value) or nil
+  return (type(value) == "number" or type(value) == "cdata") and tonumber(value) or NAN
 end
 
----@param value number?
+---@param value number
 ---@return boolean
 local function is_finite(value)
-  return value ~= nil and math.abs(value) < math.huge
+  return math.abs(value) < math.huge
 end
 
 ---@param range any
@@ -56,11 +57,10 @@ local function given_range(range)
   local pair = type(range) == "table" and #range == 2 and range or {}
   local low, high = plain_number(pair[1]), plain_number(pair[2])
   if not (is_finite(low) and is_finite(high) and low <= high) then
-    local shown = low and high and ("{%g, %g}"):format(low, high) or arguments.describe(range)
+    local shown = pair == range and ("{%g, %g}"):format(low, high) or arguments.describe(range)
     check.fail("histogram: range must be {low, high}, finite and in that order, not %s", shown)
   end
-  return low, --[[@as number]]
-    high --[[@as number]]
+  return low, high
 end
 
 ---@param a kalua.Array
@@ -73,8 +73,7 @@ local function range_of_samples(a)
     local message = "histogram: the samples reach from %g to %g; give a finite range to count in"
     check.fail(message, low, high)
   end
-  return low, --[[@as number]]
-    high --[[@as number]]
+  return low, high
 end
 
 ---Fills `edges` as NumPy's linspace does, rounding after each step, and says whether they rise.
@@ -106,9 +105,9 @@ local function even_bins(a, count, range, dtype)
       "histogram: bins must be a whole number from 1 to %d, or a list of edges, not %s"
     check.fail(message, MAX_BINS, arguments.describe(count))
   end
-  local round, low, high = as_is, nil, nil
+  local round = range == nil and dtype == "f32" and a.size > 0 and round_to_f32 or as_is
+  local low, high
   if range == nil then
-    round = dtype == "f32" and a.size > 0 and round_to_f32 or as_is
     low, high = range_of_samples(a)
   else
     low, high = given_range(range)
@@ -128,7 +127,7 @@ local function even_bins(a, count, range, dtype)
 end
 
 ---@param a kalua.Array
----@param given table|kalua.Array
+---@param given any a list or an array
 ---@param dtype "f32"|"f64" of the edges
 ---@return kalua.Binning
 local function listed_bins(a, given, dtype)
@@ -141,8 +140,9 @@ local function listed_bins(a, given, dtype)
   local edges = core.empty_beside("histogram", a, #list, dtype)
   edges:host(function(edge, n)
     for i = 1, n do
-      edge[i - 1] = plain_number(list[i]) or 0 / 0
-      if not (edge[i - 1] >= edge[math.max(i - 2, 0)]) then
+      edge[i - 1] = plain_number(list[i])
+      local rises = edge[i - 1] >= edge[math.max(i - 2, 0)]
+      if not rises then
         local message = "histogram: edges must be numbers that never fall, but edge %d is %s"
         check.fail(message, i, arguments.describe(list[i]))
       end

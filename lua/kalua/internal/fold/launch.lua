@@ -41,6 +41,7 @@ local STEPS = { ["0"] = "0", ["1"] = "1", ["-"] = "0", r = "(-1)", s = "LAST_STR
 ---@param view kalua.Layout
 ---@return table<string, any>
 local function defines_for(fold, view)
+  ---@type table<string, any>
   local defines = { COLUMNS = view.columns > 1 and 1 or 0, STRIDED_AXES = view.axes or 0 }
   defines.SCATTERED = view.steps and view.steps:find("s") and 1 or 0
   for k = 1, #fold.form.kinds do
