@@ -27,18 +27,26 @@ local function combine(pattern, ...)
   return table.concat(chosen, "\n") .. "\n"
 end
 
+local function shape_in(word)
+  local shape = {}
+  for length in word:gmatch "[[,](%d+)" do
+    shape[#shape + 1] = tonumber(length)
+  end
+  return shape
+end
+
 local function operands_of(words, saved)
   local operands = {}
   for word in words:gmatch "%S+" do
     local k, dtype = #operands + 1, word:match "^(%w+)%["
-    operands[k] = dtype and (saved["x" .. k] or ka.empty(0, dtype)) or tonumber(word) or word
+    operands[k] = dtype and (saved["x" .. k] or ka.empty(shape_in(word), dtype)) or tonumber(word) or word
   end
   return operands
 end
 
 local function compare_case(case, numpy_type, path)
   local name, words = case:match "(%S+) (.*)"
-  local has_elements = numpy_type ~= "error" and not words:find "%[0%]"
+  local has_elements = numpy_type ~= "error" and not words:find "%[0[],]"
   local saved = has_elements and ka.load(path) or {}
   local operands = operands_of(words, saved)
   local ok, result = pcall(ka[name] or operands[1][name], unpack(operands))
@@ -72,6 +80,7 @@ describe("NumPy's types #once", function()
   local binary = "add subtract multiply divide floor_divide mod pow minimum atan2 hypot lt logical_and"
   local unary = "negative square abs sign floor ceil trunc isnan logical_not " .. REAL_FUNCTIONS
   agrees_on("for two arrays", combine("%s %s[0] %s[0]", binary, TYPES, TYPES))
+  agrees_on("for products", combine("matmul %s[0,2] %s[2,0]", TYPES, TYPES))
   agrees_on("for one array", combine("%s %s[0]", unary, TYPES))
   agrees_on("for where", combine("where bool[0] %s %s", "i8[0] u64[0] f16[0] 1 1.5", "u8[0] 3 0.5"))
   agrees_on(
@@ -97,6 +106,9 @@ describe("NumPy's results", function()
   agrees_on("for comparisons", "lt i64[15,1] u64[15]\neq f16[99] 0.1\nge u8[99] -1\nlt i8[99] 300\n")
   agrees_on("for the commonest functions", combine("%s f32[5000]", "exp log sin tanh"))
   agrees_on("for choices", "where f32[25,1] i8[15] 0.5\nclip f32[99] -1 2.5\nclip u8[99] -5 300\n")
+  agrees_on("for sorting", combine("%s %s", "sort argsort", "f32[20000] f64[7,300] i8[5000]"))
+  agrees_on("for searching", combine("searchsorted %s[500] %s[20,30]", "f32 i64", "f32 u64"))
+  agrees_on("for products", "matmul i32[70,300] i32[300,67]\nmatmul i8[3,1,9,5] u8[2,5,9]\n")
   agrees_on("for conversions", "astype f64[5000] f16\nastype i64[99] u8\nastype f32[99] bool\n")
 end)
 

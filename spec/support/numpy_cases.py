@@ -17,6 +17,10 @@ FUNCTIONS = {
     "eq": np.equal,
     "ne": np.not_equal,
     "rsqrt": lambda x: 1 / np.sqrt(x),
+    "sort": lambda x: np.sort(x, kind="stable"),
+    "argsort": lambda x: np.argsort(x, kind="stable") + 1,
+    # The operand is sorted in place, and so is saved sorted.
+    "searchsorted": lambda x, needles: x.sort() or np.searchsorted(x, needles) + 1,
 }
 FLOATS = [0, -0.0, 1, -1, 2, -2, 0.5, -2.5, 3, 7, -7, 0.1, 1e-7, 100, np.inf, -np.inf, np.nan]
 INTEGERS = [0, 1, -1, 2, -2, 3, 7, -7, 100]
