@@ -108,8 +108,8 @@ describe("ka.map", function()
   it("reads and makes structs", function()
     local point = ka.struct("map_point", { { "x", "f32" }, { "id", "i32" }, { "y", "f32" } })
     local points = ka.array({ { x = 1, id = 2, y = 3 }, { x = 4, id = 5, y = 6 } }, point)
-    local text, given = "(map_point){ .x = p.y, .id = p.id, .y = p.x + x }", { p = points, x = 1 }
-    local swapped = { { x = 3, id = 2, y = 2 }, { x = 6, id = 5, y = 5 } }
+    local text, given = "(map_point){ .x = p.y, .id = p.id, .y = p.x + x }", { p = points, x = 0.5 }
+    local swapped = { { x = 3, id = 2, y = 1.5 }, { x = 6, id = 5, y = 4.5 } }
     assert.array_equal(swapped, ka.map(text, given, { dtype = point }))
     given.p = points:slice { 2, 1, -1 }
     assert.array_equal({ swapped[2], swapped[1] }, ka.map(text, given, { dtype = point }))

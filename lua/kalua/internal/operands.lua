@@ -104,13 +104,26 @@ local function wider_float(widest, info)
   return info
 end
 
----The operands' names in order, and the widest float type among the arrays.
+---As `wider_float`, counting the fields of a struct.
+---@param widest kalua.TypeInfo?
+---@param info kalua.TypeInfo
+---@return kalua.TypeInfo?
+local function wider_float_within(widest, info)
+  for _, field in ipairs(info.kind == "struct" and info.dtype.fields or {}) do
+    widest = wider_float_within(widest, dtypes.of(field.dtype))
+  end
+  return wider_float(widest, info)
+end
+
+---The operands' names in order, and the widest float type among the arrays: as their own type, and
+---as that or a field's.
 ---@param operation string
 ---@param given table
 ---@return string[]
 ---@return kalua.TypeInfo?
+---@return kalua.TypeInfo?
 local function survey(operation, given)
-  local names, widest = {}, nil
+  local names, widest, within = {}, nil, nil
   for name, value in pairs(given) do
     if type(name) ~= "string" or not name:find("^[%a_][%w_]*$") then
       local message = "%s: operands are given by name, as in {x = x}, and %s is not a name"
@@ -118,13 +131,15 @@ local function survey(operation, given)
     end
     names[#names + 1] = name
     local kind = operands.kind(operation, value, name)
-    if kind.array then widest = wider_float(widest, kind.info) end
+    if kind.array then
+      widest, within = wider_float(widest, kind.info), wider_float_within(within, kind.info)
+    end
   end
   if #names > core.max_operands then
     check.fail("%s: takes at most %d operands, not %d", operation, core.max_operands, #names)
   end
   table.sort(names)
-  return names, widest
+  return names, widest, within
 end
 
 ---@param operation string
@@ -134,12 +149,12 @@ end
 ---@param exact boolean?
 ---@return kalua.Form
 local function named_form(operation, text, given, dtype, exact)
-  local names, widest = survey(operation, given)
+  local names, widest, within = survey(operation, given)
   local result = dtype ~= nil and dtypes.of(dtype, operation) or widest
   if not result then
     check.fail('%s: no operand is a float array, so name the result\'s type: {dtype = "i32"}', operation)
   end
-  local float = wider_float(widest, result)
+  local float = wider_float_within(within, result)
   local number = not float and "i64" or float.size == 8 and "f64" or "f32"
   local kinds, whole, renamed, all_float = {}, {}, {}, true
   for k, name in ipairs(names) do
