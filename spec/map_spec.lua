@@ -90,7 +90,7 @@ describe("ka.map", function()
 
   it("converts the arguments of maths functions as C does", function()
     local given = { x = ka.array { -2, 3 }, n = ka.array({ 4, 9 }, "u8") }
-    local text = "max(x, 0) + pow(x, 2.0) + sqrt(n) + abs(x) + clamp(x, 0, 1) + fmin(x, 0.5)"
+    local text = "max(x, 0) + pow(x, 2.0) + sqrt(n) + abs(x) + clamp(x, 0, 1) + fmin(x, 0.5) + (x ? 0 : 1)"
     assert.array_near({ 6, 19.5 }, ka.map(text, given))
   end)
 
@@ -142,11 +142,13 @@ describe("ka.map", function()
       ["ka_index()"] = "needs a kernel",
       [" "] = "it is empty",
       ["x ^ y"] = 'map "x ^ y": [^\n]*$',
-      ["nothing(x)"] = "nothing[^\n]*$",
+      ["barrier(x)"] = "unknown function 'barrier'",
+      ["x // 2"] = "write floor",
     } do
       refused(fault, ka.map, text, given)
     end
     refused("nest more than", ka.map, ("("):rep(500) .. "x" .. (")"):rep(500), given)
+    refused("may have 2000 tokens", ka.map, ("!"):rep(16000) .. "x", given)
     refused("may have 16384 characters", ka.map, ("x+"):rep(1e6), given)
     assert.array_equal({ 2, 2 }, given.x + 1)
   end)

@@ -6,8 +6,8 @@ local check = require "kalua.internal.check"
 
 local expression = {}
 
-local MAX_LENGTH = 16384
-local MAX_NESTING = 100
+-- Drivers' compilers recurse on an expression, and overflow their stacks on a very deep one.
+local MAX_LENGTH, MAX_TOKENS, MAX_NESTING = 16384, 2000, 60
 
 ---@param words string
 ---@return table<string, boolean>
@@ -24,7 +24,6 @@ local CONSTANTS = set_of "true false NAN INFINITY MAXFLOAT HUGE_VAL HUGE_VALF"
 local CONSTANT_PATTERNS = { "^M_[%u%d_]+$", "^FLT_[%u%d_]+$", "^DBL_[%u%d_]+$", "^%u+_M[AI][XN]$" }
 local OPERATORS = set_of "+ - * / % < > <= >= == != && || ! & | ^ ~ << >> ? : , . ( ) { } ="
 local CLOSERS = { ["("] = ")", ["{"] = "}" }
-local WORK_ITEM_PATTERNS = { "^get_", "^ka_index$", "^ka_global$", "^ka_local", "^ka_group" }
 
 local ADVICE = {
   ["and"] = "write && in C",
@@ -32,6 +31,7 @@ local ADVICE = {
   ["not"] = "write ! in C",
   ["~="] = "write != in C",
   ["**"] = "write pow(x, y) in C",
+  ["//"] = "write floor(x / y) to round down, and /* */ around a comment",
   ["["] = "each name stands for one element; pass a slice as another operand",
   ["="] = "write == to compare",
   math = "write exp(x), not math.exp(x)",
@@ -69,7 +69,15 @@ for macro, names in pairs {
   end
 end
 
-local TOKEN_PATTERNS = { "^[%a_][%w_]*", "^[<>=!~+*/%%&|^-]=", "^([+*<>&|-])%1", "^[\128-\255]+", "^." }
+-- The other functions of values alone. The rest need pointers, vectors or a place in a launch.
+local FUNCTIONS = set_of [[abs_diff acospi add_sat asinpi atan2pi atanpi bitselect clz cospi degrees
+  fdim fma hadd ilogb ldexp logb mad mad24 mad_hi mad_sat maxmag minmag mix mul24 mul_hi nextafter
+  popcount pown powr radians remainder rhadd rootn rotate select sign signbit sinpi sizeof
+  smoothstep step sub_sat tanpi upsample isfinite isinf isnan isnormal isequal isnotequal
+  ka_rand ka_rand_bits ka_rand_f64 ka_randn ka_randn_f64]]
+local FUNCTION_PATTERNS = { "^native_%w+$", "^convert_[%l_]+$", "^as_%l+$" }
+
+local TOKEN_PATTERNS = { "^[%a_][%w_]*", "^[<>=!~+*/%%&|^-]=", "^([+*/<>&|-])%1", "^[\128-\255]+", "^." }
 
 ---The end of the number that starts at `at`, as C's preprocessor reads one.
 ---@param text string
@@ -163,10 +171,13 @@ local function translate_word(tokens, at, names)
   local word, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
   if before == "." then return word end
   if after == "(" and not ADVICE[word] then
-    if matches_any(word, WORK_ITEM_PATTERNS) or word:find("^_") then
+    if word == "abs" then return "magnitude" end
+    if CALLS[word] or FUNCTIONS[word] or matches_any(word, FUNCTION_PATTERNS) then return word end
+    if word == "ka_index" or word == "ka_global" or word == "get_global_id" then
       return nil, word .. "() needs a kernel; for positions, pass ka.arange(...) as an operand"
     end
-    return word == "abs" and "magnitude" or word
+    local advice = TYPES[word] and ("a cast is written (%s)x"):format(word)
+    return nil, ("unknown function '%s'; %s"):format(word, advice or "it may call OpenCL C's maths functions")
   end
   if names[word] then return names[word] end
   local is_struct = before == "(" and after == ")" and tokens[at + 2] == "{"
@@ -247,8 +258,12 @@ function expression.translate(operation, text, names)
   end
   local tokens, output, open = tokenize(text), {}, {}
   local fault = #tokens == 0 and "it is empty" or nil
+  if #tokens > MAX_TOKENS then
+    check.fail("%s: an expression may have %d tokens, not %d", operation, MAX_TOKENS, #tokens)
+  end
   for at, token in ipairs(tokens) do
-    output[at] = token
+    -- Unlike C, OpenCL C takes no float as a condition.
+    output[at] = token == "?" and "|| 0 ?" or token
     if token:find("^[%a_]") then
       output[at], fault = translate_word(tokens, at, names)
     elseif not token:find("^%.?%d") then
