@@ -22,13 +22,19 @@ typedef struct {
   int columns, rows; // fewer than planned at the arrays' edges
 } tile;
 
+#if KA_SWEEPS
+#define DIVIDE_BY_SIDE(a, side) ((a) / (side))
+#else
+#define DIVIDE_BY_SIDE(a, side) ((a) >> (31 - clz(side))) // a group's tile has powers of 2 as sides
+#endif
+
 KA_INLINE tile find_tile(INDEX number, axis_list shape, int columns, int rows) {
   tile found;
 #pragma unroll
   for (int axis = 0; axis < AXES; axis++) {
     const int step = axis == 0 ? columns : axis == 1 ? rows : 1;
-    const INDEX count = (ALONG(shape, axis) + step - 1) / step;
-    const INDEX beyond = number < count ? 0 : number / count;
+    const INDEX count = DIVIDE_BY_SIDE(ALONG(shape, axis) + step - 1, step);
+    const INDEX beyond = number < count ? 0 : abs(number) / abs(count); // unsigned is faster
     found.start[axis] = (number - beyond * count) * step;
     number = beyond;
   }
@@ -92,7 +98,7 @@ FULL_WIDTH kernel void map_strided(PARAMETERS) {
   }
 }
 #else
-// A group takes a tile, whose sides are powers of 2, and neighbouring items take neighbours in a
+// A group takes a tile, and neighbouring items take neighbours in a
 // row. The operand numbered `transposed` is read down its columns instead, into local memory.
 // Places outside the arrays read the nearest element inside, so that no load waits on a branch.
 #define PER_ITEM (TILE / KA_GROUP_SIZE)
@@ -101,7 +107,7 @@ FULL_WIDTH kernel void map_strided(PARAMETERS) {
 // Place n of this item, when places count along a side of length `side` first.
 #define PLACE(n) ((int)ka_local_index() + (n) * KA_GROUP_SIZE)
 #define ALONG_SIDE(n, side) (PLACE(n) & ((side) - 1))
-#define ACROSS_SIDE(n, side) (PLACE(n) >> (31 - clz(side)))
+#define ACROSS_SIDE(n, side) DIVIDE_BY_SIDE(PLACE(n), side)
 #define COLUMN(n) min(ALONG_SIDE(n, tile_columns), here.columns - 1)
 #define ROW(n) min(ACROSS_SIDE(n, tile_columns), here.rows - 1)
 #define OFFSET(strides, column, row) ((column) * ALONG(strides, 0) + (row) * ALONG(strides, 1))
