@@ -38,7 +38,11 @@ for _, dtype in ipairs { "f32", "u32" } do
   add("map/fused/" .. dtype, SIZES, 16, { NumPy = 3, PyOpenCL = 10 }, function(n)
     local x, y, z = random(n, dtype), random(n, dtype), random(n, dtype)
     local function run()
-      return ka.map("a * x + b * y - z + c", { a = 2, b = 3, c = 1e6, x = x, y = y, z = z }, { dtype = dtype })
+      return ka.map(
+        "a * x + b * y - z + c",
+        { a = 2, b = 3, c = 1e6, x = x, y = y, z = z },
+        { dtype = dtype }
+      )
     end
     return run, sampling(function(i)
       return 2 * x[i] + 3 * y[i] - z[i] + 1e6
@@ -84,9 +88,10 @@ for _, columns in ipairs { 4, 1000 } do
     local function run()
       return m + row
     end
-    return run, function(result)
-      suite.expect(m:get(-1, 2) + row[2], result:get(-1, 2), 1e-6)
-    end
+    return run,
+      function(result)
+        suite.expect(m:get(-1, 2) + row[2], result:get(-1, 2), 1e-6)
+      end
   end)
 end
 
@@ -117,9 +122,10 @@ for _, name in ipairs { "rand", "randn" } do
     local function run()
       return ka[name](n)
     end
-    return run, function(result)
-      suite.expect(name == "rand" and 0.5 or 0, result:mean(), 0.01)
-    end
+    return run,
+      function(result)
+        suite.expect(name == "rand" and 0.5 or 0, result:mean(), 0.01)
+      end
   end)
 end
 

@@ -34,11 +34,11 @@ QUICK(floor, double, ) QUICK(ceil, double, ) QUICK(trunc, double, ) QUICK(rint, 
 // clang-format on
 
 // For a value that goes into an array of integers which the user has not asked to cast it for.
-#define WITHOUT_FRACTIONS(value) \
-  ({ \
-    enum { whole = __builtin_classify_type(value) != __builtin_classify_type(0.0f) }; \
-    _Static_assert(whole, "a float cannot go into an out of integers; cast it, or give dtype"); \
-    value; \
+#define WITHOUT_FRACTIONS(value)                                                                   \
+  ({                                                                                               \
+    enum { whole = __builtin_classify_type(value) != __builtin_classify_type(0.0f) };              \
+    _Static_assert(whole, "a float cannot go into an out of integers; cast it, or give dtype");    \
+    value;                                                                                         \
   })
 
 // The value of `a`, in the type of `sum`.
@@ -47,23 +47,24 @@ QUICK(floor, double, ) QUICK(ceil, double, ) QUICK(trunc, double, ) QUICK(rint, 
 #define REAL_1(f, a) f(as_real(a))
 #define REAL_2(f, a, b)                                                                            \
   ({                                                                                               \
-    __auto_type ka_first = (a);                                                                       \
-    __auto_type ka_second = (b);                                                                      \
-    f(as_real(LIKE(ka_first + ka_second, ka_first)), as_real(LIKE(ka_first + ka_second, ka_second)));                \
+    __auto_type ka_first = (a);                                                                    \
+    __auto_type ka_second = (b);                                                                   \
+    f(as_real(LIKE(ka_first + ka_second, ka_first)),                                               \
+      as_real(LIKE(ka_first + ka_second, ka_second)));                                             \
   })
 #define COMMON_2(f, a, b)                                                                          \
   ({                                                                                               \
-    __auto_type ka_first = (a);                                                                       \
-    __auto_type ka_second = (b);                                                                      \
-    f(LIKE(ka_first + ka_second, ka_first), LIKE(ka_first + ka_second, ka_second));                                  \
+    __auto_type ka_first = (a);                                                                    \
+    __auto_type ka_second = (b);                                                                   \
+    f(LIKE(ka_first + ka_second, ka_first), LIKE(ka_first + ka_second, ka_second));                \
   })
-#define COMMON_3(f, a, b, c) \
-  ({ \
-    __auto_type ka_first = (a); \
-    __auto_type ka_second = (b); \
-    __auto_type ka_third = (c); \
-    typedef __typeof__(ka_first + ka_second + ka_third) ka_common; \
-    f((ka_common)ka_first, (ka_common)ka_second, (ka_common)ka_third); \
+#define COMMON_3(f, a, b, c)                                                                       \
+  ({                                                                                               \
+    __auto_type ka_first = (a);                                                                    \
+    __auto_type ka_second = (b);                                                                   \
+    __auto_type ka_third = (c);                                                                    \
+    typedef __typeof__(ka_first + ka_second + ka_third) ka_common;                                 \
+    f((ka_common)ka_first, (ka_common)ka_second, (ka_common)ka_third);                             \
   })
 
 #endif

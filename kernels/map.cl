@@ -11,7 +11,8 @@
 
 KA_INLINE void stream_piece(global RESULT *to, const uint16 *piece) {
 #pragma unroll
-  for (int i = 0; i < 512 / LINE; i++) __builtin_nontemporal_store(piece[i], (global uint16 *)to + i);
+  for (int i = 0; i < 512 / LINE; i++)
+    __builtin_nontemporal_store(piece[i], (global uint16 *)to + i);
 }
 
 #define ARRAY_AT(k, STORED, TYPE, DECODE) , ELEMENTS(k, STORED) + at
@@ -29,8 +30,9 @@ FULL_WIDTH kernel void map(global void *out, long size, int large OPERAND_PARAME
   }
 }
 #else
-// An item takes RUN elements, which are one vector. It moves in one access where it is whole and aligned, as all but the last
-// are unless a view starts at an odd place. Lanes past the end repeat the last element.
+// An item takes RUN elements, which are one vector. It moves in one access where it is whole and
+// aligned, as all but the last are unless a view starts at an odd place. Lanes past the end repeat
+// the last element.
 #if RUN > 1
 #define WHOLE_RUN(TYPE) VECTOR(TYPE, RUN)
 #else
@@ -39,17 +41,18 @@ FULL_WIDTH kernel void map(global void *out, long size, int large OPERAND_PARAME
 
 #define LANES_OF(TYPE)                                                                             \
   union {                                                                                          \
-    WHOLE_RUN(TYPE) vector;                                                                           \
+    WHOLE_RUN(TYPE) vector;                                                                        \
     TYPE lanes[RUN];                                                                               \
   }
-#define IS_VECTOR(pointer) (RUN == 1 || (last == RUN - 1 && (size_t)(pointer) % (RUN * sizeof *(pointer)) == 0))
+#define IS_VECTOR(pointer)                                                                         \
+  (RUN == 1 || (last == RUN - 1 && (size_t)(pointer) % (RUN * sizeof *(pointer)) == 0))
 
 #define READ_RUN(k, STORED, TYPE, DECODE)                                                          \
   global const STORED *from##k = ELEMENTS(k, STORED) + at;                                         \
   LANES_OF(STORED) run##k;                                                                         \
   STORED *held##k = run##k.lanes;                                                                  \
   if (IS_VECTOR(from##k)) {                                                                        \
-    run##k.vector = *(global const WHOLE_RUN(STORED) *)from##k;                                       \
+    run##k.vector = *(global const WHOLE_RUN(STORED) *)from##k;                                    \
   } else {                                                                                         \
     PRAGMA(unroll) for (int n = 0; n < RUN; n++) held##k[n] = from##k[min(n, last)];               \
   }

@@ -14,8 +14,9 @@ typedef long16 axis_list;
 
 #define STRIDES_PARAMETER(k, STORED, TYPE, DECODE) , axis_list strides##k
 #define PARAMETERS                                                                                 \
-  global void *out, long tiles, int tile_columns, int tile_rows, int transposed, axis_list shape,              \
-      axis_list out_strides OPERANDS(STRIDES_PARAMETER, SKIP_SCALAR) OPERAND_PARAMETERS
+  global void *out, long tiles, int tile_columns, int tile_rows, int transposed, axis_list shape,  \
+      axis_list out_strides OPERANDS(STRIDES_PARAMETER, SKIP_SCALAR)                               \
+  OPERAND_PARAMETERS
 
 typedef struct {
   INDEX start[AXES]; // the first element's place along each axis
@@ -53,8 +54,8 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
 #if KA_SWEEPS
 #include "tile_copy.h"
 
-// An item takes each of its tiles as runs of neighbouring elements: its rows, or if those are short, the
-// whole tile. An array that does not lie that way goes through a private copy that does.
+// An item takes each of its tiles as runs of neighbouring elements: its rows, or if those are
+// short, the whole tile. An array that does not lie that way goes through a private copy that does.
 #define SHORT_ROW 32
 
 #define LIES_IN_RUNS(strides)                                                                      \
@@ -72,7 +73,7 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
     from##k = AS_GLOBAL(STORED, copy##k);                                                          \
     step##k = here.columns;                                                                        \
   }
-#define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + line * step##k
+#define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + line *step##k
 
 FULL_WIDTH kernel void map_strided(PARAMETERS) {
   const run own = own_run(tiles, 1);
@@ -93,7 +94,8 @@ FULL_WIDTH kernel void map_strided(PARAMETERS) {
     for (long line = 0; line < lines; line++)
       map_run(to + line * step, length OPERANDS(ARRAY_RUN, SCALAR_ARGUMENT));
     if (!direct)
-      copy_tile(corner, STRIDES_OF(out_strides), to, PACKED, here.columns, here.rows, sizeof(RESULT));
+      copy_tile(corner, STRIDES_OF(out_strides), to, PACKED, here.columns, here.rows,
+                sizeof(RESULT));
 #endif
   }
 }
@@ -105,12 +107,12 @@ FULL_WIDTH kernel void map_strided(PARAMETERS) {
 #define EACH_PLACE(n) PRAGMA(unroll) for (int n = 0; n < PER_ITEM; n++)
 
 // Place n of this item, when places count along a side of length `side` first.
-#define PLACE(n) ((int)ka_local_index() + (n) * KA_GROUP_SIZE)
-#define ALONG_SIDE(n, side) (PLACE(n) & ((side) - 1))
+#define PLACE(n) ((int)ka_local_index() + (n)*KA_GROUP_SIZE)
+#define ALONG_SIDE(n, side) (PLACE(n) & ((side)-1))
 #define ACROSS_SIDE(n, side) DIVIDE_BY_SIDE(PLACE(n), side)
 #define COLUMN(n) min(ALONG_SIDE(n, tile_columns), here.columns - 1)
 #define ROW(n) min(ACROSS_SIDE(n, tile_columns), here.rows - 1)
-#define OFFSET(strides, column, row) ((column) * ALONG(strides, 0) + (row) * ALONG(strides, 1))
+#define OFFSET(strides, column, row) ((column)*ALONG(strides, 0) + (row)*ALONG(strides, 1))
 
 // Staged rows are one element longer than the tile's, which spreads a column over the banks.
 #define IS_STAGED(k, STORED) (sizeof(STORED) <= sizeof(STAGE) && transposed == k)
@@ -122,7 +124,8 @@ FULL_WIDTH kernel void map_strided(PARAMETERS) {
   if (IS_STAGED(k, STORED)) {                                                                      \
     EACH_PLACE(n) {                                                                                \
       const int column = ACROSS_SIDE(n, tile_rows), row = ALONG_SIDE(n, tile_rows);                \
-      held##k[n] = from##k[OFFSET(strides##k, min(column, here.columns - 1), min(row, here.rows - 1))]; \
+      held##k[n] =                                                                                 \
+          from##k[OFFSET(strides##k, min(column, here.columns - 1), min(row, here.rows - 1))];     \
     }                                                                                              \
     EACH_PLACE(n) {                                                                                \
       const int column = ACROSS_SIDE(n, tile_rows), row = ALONG_SIDE(n, tile_rows);                \

@@ -53,7 +53,8 @@ FULL_WIDTH kernel void take(global void *values, global const void *array, LAYOU
         to[number] = from[checked_position(indices, number, length, base) * stride];
     } else {
       for (long number = first; number < end; number++) {
-        global const ELEMENT *source = from + checked_position(indices, number, length, base) * stride;
+        global const ELEMENT *source =
+            from + checked_position(indices, number, length, base) * stride;
         if (inner < SHORT_ROW || inner_stride != 1) {
 #pragma clang loop vectorize(disable) unroll(disable)
           for (long i = 0; i < inner; i++) to[number * inner + i] = source[i * inner_stride];
@@ -99,7 +100,8 @@ kernel void put(global void *array, global const void *values, long values_step,
   ELEMENT spare;
   for (long layer = 0; layer < outer; layer++) {
     global ELEMENT *to = (global ELEMENT *)array + layer * outer_stride;
-    global const ELEMENT *from = (global const ELEMENT *)values + layer * count * inner * values_step;
+    global const ELEMENT *from =
+        (global const ELEMENT *)values + layer * count * inner * values_step;
     for (long number = 0; number < count; number++) {
       const ulong position = position_of(indices[number], length, base);
       const bool mine = (position >= own.begin) & (position < own.end);
@@ -107,7 +109,8 @@ kernel void put(global void *array, global const void *values, long values_step,
         *(mine ? to + position * stride : AS_GLOBAL(ELEMENT, &spare)) = from[number * values_step];
       } else if (mine) {
         for (long column = 0; column < inner; column++)
-          to[position * stride + column * inner_stride] = from[(number * inner + column) * values_step];
+          to[position * stride + column * inner_stride] =
+              from[(number * inner + column) * values_step];
       }
     }
   }

@@ -22,18 +22,18 @@ KA_OVERLOAD ulong whole_quotient(ulong a, ulong b) {
   return a / b;
 }
 
-#define DEFINE_INTEGER_DIVISION(SIGNED, UNSIGNED) \
-  KA_OVERLOAD UNSIGNED floor_divide(UNSIGNED a, UNSIGNED b) { \
-    const UNSIGNED quotient = whole_quotient(a, max(b, (UNSIGNED)1)); \
-    return b == 0 ? 0 : quotient; \
-  } \
+#define DEFINE_INTEGER_DIVISION(SIGNED, UNSIGNED)                                                  \
+  KA_OVERLOAD UNSIGNED floor_divide(UNSIGNED a, UNSIGNED b) {                                      \
+    const UNSIGNED quotient = whole_quotient(a, max(b, (UNSIGNED)1));                              \
+    return b == 0 ? 0 : quotient;                                                                  \
+  }                                                                                                \
   KA_OVERLOAD SIGNED floor_divide(SIGNED a, SIGNED b) {                                            \
     const bool negative = a != 0 && (a < 0) != (b < 0);                                            \
     const UNSIGNED size = floor_divide(abs(a) - negative, abs(b));                                 \
     return b != 0 && negative ? ~size : size;                                                      \
   }                                                                                                \
   KA_OVERLOAD UNSIGNED floor_mod(UNSIGNED a, UNSIGNED b) {                                         \
-    return b == 0 ? 0 : a - floor_divide(a, b) * b;                                                                \
+    return b == 0 ? 0 : a - floor_divide(a, b) * b;                                                \
   }                                                                                                \
   KA_OVERLOAD SIGNED floor_mod(SIGNED a, SIGNED b) {                                               \
     return b == 0 ? 0 : a - (UNSIGNED)floor_divide(a, b) * b;                                      \
@@ -46,20 +46,20 @@ KA_OVERLOAD ulong whole_quotient(ulong a, ulong b) {
 
 // exact_rest is fmod. Where the quotient is small enough to be exact
 // or one too great, a fused multiply-add gives the rest many times sooner.
-#define DEFINE_FLOAT_DIVISION(REAL, EXACT_BELOW) \
-  KA_OVERLOAD REAL exact_rest(REAL a, REAL b) { \
-    const REAL quotient = fabs(a / b); \
-    if (!(quotient < EXACT_BELOW && isfinite(b))) return fmod(a, b); \
-    const REAL rest = fma(-quick_trunc(quotient), fabs(b), fabs(a)); \
-    return copysign(rest < 0 ? rest + fabs(b) : rest, a); \
-  } \
+#define DEFINE_FLOAT_DIVISION(REAL, EXACT_BELOW)                                                   \
+  KA_OVERLOAD REAL exact_rest(REAL a, REAL b) {                                                    \
+    const REAL quotient = fabs(a / b);                                                             \
+    if (!(quotient < EXACT_BELOW && isfinite(b))) return fmod(a, b);                               \
+    const REAL rest = fma(-quick_trunc(quotient), fabs(b), fabs(a));                               \
+    return copysign(rest < 0 ? rest + fabs(b) : rest, a);                                          \
+  }                                                                                                \
   KA_OVERLOAD REAL floor_mod(REAL a, REAL b) {                                                     \
-    const REAL rest = exact_rest(a, b);                                                                  \
+    const REAL rest = exact_rest(a, b);                                                            \
     return rest == 0 ? copysign(rest, b) : (rest < 0) != (b < 0) ? rest + b : rest;                \
   }                                                                                                \
   KA_OVERLOAD REAL floor_divide(REAL a, REAL b) {                                                  \
-    const REAL rest = exact_rest(a, b);                                                                  \
-    const REAL whole = quick_rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));                \
+    const REAL rest = exact_rest(a, b);                                                            \
+    const REAL whole = quick_rint((a - rest) / b) - (rest != 0 && (rest < 0) != (b < 0));          \
     return b == 0 ? a / b : whole == 0 ? copysign(whole, a / b) : whole;                           \
   }
 

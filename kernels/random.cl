@@ -8,22 +8,20 @@
 
 // Each step turns one block of 128 random bits into PER_BLOCK neighbouring elements, by the
 // function that DRAW names. `low` and `greatest` are the least integer and the range above it.
-#define DRAW_FUNCTION(name) KA_INLINE void name(uint4 bits, ulong low, ulong greatest, VALUE *values)
+#define DRAW_FUNCTION(name)                                                                        \
+  KA_INLINE void name(uint4 bits, ulong low, ulong greatest, VALUE *values)
 
-#define EACH_WORD(f) values[0] = f(bits.x), values[1] = f(bits.y), values[2] = f(bits.z), values[3] = f(bits.w);
+#define EACH_WORD(f)                                                                               \
+  values[0] = f(bits.x), values[1] = f(bits.y), values[2] = f(bits.z), values[3] = f(bits.w);
 
 // With only 10 bits no value rounds to 1.
 KA_INLINE float coarse_fraction(uint word) {
   return ((int)(word >> 22) + 0.5f) * 0x1p-10f;
 }
 
-DRAW_FUNCTION(uniform_f16) {
-  EACH_WORD(coarse_fraction)
-}
+DRAW_FUNCTION(uniform_f16){EACH_WORD(coarse_fraction)}
 
-DRAW_FUNCTION(uniform_f32) {
-  EACH_WORD(ka_rand_from_bits)
-}
+DRAW_FUNCTION(uniform_f32){EACH_WORD(ka_rand_from_bits)}
 
 // Box and Muller's transform gives two independent values.
 #define NORMAL_PAIR(values, REAL, radial, angle)                                                   \
@@ -35,7 +33,8 @@ DRAW_FUNCTION(uniform_f32) {
 
 DRAW_FUNCTION(normal_f32) {
   NORMAL_PAIR(values, float, (bits.x + 0.5f) * 0x1p-32f, 2 * M_PI_F * ka_rand_from_bits(bits.y));
-  NORMAL_PAIR(values + 2, float, (bits.z + 0.5f) * 0x1p-32f, 2 * M_PI_F * ka_rand_from_bits(bits.w));
+  NORMAL_PAIR(values + 2, float, (bits.z + 0.5f) * 0x1p-32f,
+              2 * M_PI_F * ka_rand_from_bits(bits.w));
 }
 
 #if KA_FP64

@@ -18,7 +18,8 @@ typedef struct {
       long columns, long rows
 
 // Half the lanes of a and of b, taken in turns, starting at lane `at`.
-#define PAIRS_4(at, side) at, at + side, at + 1, at + 1 + side, at + 2, at + 2 + side, at + 3, at + 3 + side
+#define PAIRS_4(at, side)                                                                          \
+  at, at + side, at + 1, at + 1 + side, at + 2, at + 2 + side, at + 3, at + 3 + side
 #define ZIP_8(a, b, at) __builtin_shufflevector(a, b, PAIRS_4(at, 8))
 #define ZIP_16(a, b, at) __builtin_shufflevector(a, b, PAIRS_4(at, 16), PAIRS_4(at + 4, 16))
 
@@ -31,11 +32,12 @@ typedef struct {
                                          long from_column) {                                       \
     TYPE##SIDE lines[SIDE], zipped[SIDE];                                                          \
     PRAGMA(unroll)                                                                                 \
-    for (int i = 0; i < SIDE; i++) lines[i] = *(global const loose_##TYPE *)(from + i * from_column); \
+    for (int i = 0; i < SIDE; i++)                                                                 \
+      lines[i] = *(global const loose_##TYPE *)(from + i * from_column);                           \
     PRAGMA(unroll) for (int span = 1; span < SIDE; span *= 2) {                                    \
       PRAGMA(unroll) for (int i = 0; i < SIDE / 2; i++) {                                          \
-        zipped[2 * i] = ZIP_##SIDE(lines[i], lines[i + SIDE / 2], 0); \
-        zipped[2 * i + 1] = ZIP_##SIDE(lines[i], lines[i + SIDE / 2], SIDE / 2); \
+        zipped[2 * i] = ZIP_##SIDE(lines[i], lines[i + SIDE / 2], 0);                              \
+        zipped[2 * i + 1] = ZIP_##SIDE(lines[i], lines[i + SIDE / 2], SIDE / 2);                   \
       }                                                                                            \
       PRAGMA(unroll) for (int i = 0; i < SIDE; i++) lines[i] = zipped[i];                          \
     }                                                                                              \
@@ -43,18 +45,18 @@ typedef struct {
     for (int i = 0; i < SIDE; i++) *(global loose_##TYPE *)(to + i * to_row) = lines[i];           \
   }                                                                                                \
                                                                                                    \
-  KA_INLINE void copy_line_##TYPE(global TYPE *restrict to, long to_step,                           \
-                                 global const TYPE *restrict from, long from_step, long count) {   \
+  KA_INLINE void copy_line_##TYPE(global TYPE *restrict to, long to_step,                          \
+                                  global const TYPE *restrict from, long from_step, long count) {  \
     if (to_step == 1 && from_step == 0) {                                                          \
       for (long i = 0; i < count; i++) to[i] = *from;                                              \
     } else if (to_step == 1 && from_step == -1) {                                                  \
       for (long i = 0; i < count; i++) to[i] = from[-i];                                           \
-    } else if (to_step == 1 && from_step == 1) { \
-      for (long i = 0; i < count; i++) to[i] = from[i]; \
-    } else if (to_step == 1 && from_step == 2) { \
-      for (long i = 0; i < count; i++) to[i] = from[2 * i]; \
+    } else if (to_step == 1 && from_step == 1) {                                                   \
+      for (long i = 0; i < count; i++) to[i] = from[i];                                            \
+    } else if (to_step == 1 && from_step == 2) {                                                   \
+      for (long i = 0; i < count; i++) to[i] = from[2 * i];                                        \
     } else {                                                                                       \
-      PRAGMA(clang loop vectorize(disable) unroll_count(4)) \
+      PRAGMA(clang loop vectorize(disable) unroll_count(4))                                        \
       for (long i = 0; i < count; i++) to[i * to_step] = from[i * from_step];                      \
     }                                                                                              \
   }                                                                                                \
@@ -62,18 +64,18 @@ typedef struct {
   FULL_WIDTH __attribute__((noinline)) static void copy_tile_##TYPE(TILE_PARAMETERS(TYPE)) {       \
     const bool turns = t.column == 1 && f.row == 1 && f.column != 0 && min(columns, rows) >= SIDE; \
     if (turns) {                                                                                   \
-      for (long row = 0; row < rows; row += SIDE) \
-        for (long column = 0; column < columns; column += SIDE) { \
+      for (long row = 0; row < rows; row += SIDE)                                                  \
+        for (long column = 0; column < columns; column += SIDE) {                                  \
           const long c = min(column, columns - SIDE), r = min(row, rows - SIDE);                   \
           transpose_square_##TYPE(to + c + r * t.row, t.row, from + c * f.column + r, f.column);   \
         }                                                                                          \
-    } else { \
-      const bool down = columns < FEW_COLUMNS; \
-      for (long line = 0; line < (down ? columns : rows); line++) \
-        copy_line_##TYPE(to + line * (down ? t.column : t.row), down ? t.row : t.column, \
-                         from + line * (down ? f.column : f.row), down ? f.row : f.column, \
-                         down ? rows : columns); \
-    } \
+    } else {                                                                                       \
+      const bool down = columns < FEW_COLUMNS;                                                     \
+      for (long line = 0; line < (down ? columns : rows); line++)                                  \
+        copy_line_##TYPE(to + line * (down ? t.column : t.row), down ? t.row : t.column,           \
+                         from + line * (down ? f.column : f.row), down ? f.row : f.column,         \
+                         down ? rows : columns);                                                   \
+    }                                                                                              \
   }
 
 DEFINE_TILE_COPY(uchar, 16)
@@ -95,7 +97,8 @@ KA_INLINE void copy_tile(TILE_PARAMETERS(void), int size) {
     for (long row = 0; row < rows; row++)
       for (long column = 0; column < columns; column++)
         __builtin_memcpy((global char *)to + (column * t.column + row * t.row) * size,
-                         (global const char *)from + (column * f.column + row * f.row) * size, size);
+                         (global const char *)from + (column * f.column + row * f.row) * size,
+                         size);
   }
 }
 

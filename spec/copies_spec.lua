@@ -8,7 +8,8 @@ describe("copy and contiguous", function()
     local random = support.random(1)
     for _, dtype in ipairs { "u8", "f16", "f32", "i64" } do
       for _, shape in ipairs { { 15, 17 }, { 16, 16 }, { 65, 129 }, { 2, 700 }, { 700, 3 } } do
-        local turned = ka.array(random.integers(shape[1] * shape[2], 0, 255), dtype):reshape(shape):transpose()
+        local turned =
+          ka.array(random.integers(shape[1] * shape[2], 0, 255), dtype):reshape(shape):transpose()
         assert.array_equal(turned:table(), turned:copy())
       end
     end

@@ -4,7 +4,15 @@ local state = require "kalua.internal.random_state"
 
 describe("ka.arange", function()
   it("includes both ends, as a numeric for does #grind", function()
-    for _, range in ipairs { { 1, 5 }, { -3, 8, 4 }, { 9, -2, -3 }, { 4, 4, -1 }, { 2, 1 }, { 1, 2, -1 }, { 0, 1100 } } do
+    for _, range in ipairs {
+      { 1, 5 },
+      { -3, 8, 4 },
+      { 9, -2, -3 },
+      { 4, 4, -1 },
+      { 2, 1 },
+      { 1, 2, -1 },
+      { 0, 1100 },
+    } do
       local expected = {}
       for i = range[1], range[2], range[3] or 1 do
         expected[#expected + 1] = i
@@ -75,9 +83,12 @@ describe("random arrays", function()
 
   it("are Philox's blocks in order, on every device #grind", function()
     local words = ka.empty(8, "u32")
-    ka.kernel([[kernel void blocks(global uint *words) {
+    ka.kernel(
+      [[kernel void blocks(global uint *words) {
       vstore4(ka_philox(42 + 0x9E3779B97F4A7C15, ka_index()), ka_index(), words);
-    }]], { range = 2 })(words)
+    }]],
+      { range = 2 }
+    )(words)
     local expected = {}
     for i = 1, 7 do
       expected[i] = (math.floor(words[i] / 2 ^ 9) + 0.5) / 2 ^ 23
@@ -125,7 +136,8 @@ describe("random arrays", function()
   end)
 
   it("span the widest integer ranges", function()
-    for _, range in ipairs { { -2 ^ 31, 2 ^ 31 - 1 }, { -2 ^ 62, 2 ^ 62 }, { -2 ^ 63, 2LL ^ 63 - 1 } } do
+    local ranges = { { -2 ^ 31, 2 ^ 31 - 1 }, { -2 ^ 62, 2 ^ 62 }, { -2 ^ 63, 2LL ^ 63 - 1 } }
+    for _, range in ipairs(ranges) do
       local middle = 0
       for _, value in ipairs(ka.randint(10000, range[1], range[2], "i64"):table()) do
         assert(value >= range[1] and value <= range[2])

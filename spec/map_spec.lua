@@ -24,7 +24,11 @@ describe("ka.map", function()
     local whole = ka.array(support.random(2).integers(40, 0, 99))
     for first = 1, 4 do
       saxpy_matches(whole:slice { first, first + 20 }, whole:slice { 5, 25 })
-      saxpy_matches(whole:slice { 1, 9 }, whole:slice { 2, 10 }, ka.zeros(20):slice { first, first + 8 })
+      saxpy_matches(
+        whole:slice { 1, 9 },
+        whole:slice { 2, 10 },
+        ka.zeros(20):slice { first, first + 8 }
+      )
     end
   end)
 
@@ -90,7 +94,8 @@ describe("ka.map", function()
 
   it("converts the arguments of maths functions as C does", function()
     local given = { x = ka.array { -2, 3 }, n = ka.array({ 4, 9 }, "u8") }
-    local text = "max(x, 0) + pow(x, 2.0) + sqrt(n) + abs(x) + clamp(x, 0, 1) + fmin(x, 0.5) + (x ? 0 : 1)"
+    local text =
+      "max(x, 0) + pow(x, 2.0) + sqrt(n) + abs(x) + clamp(x, 0, 1) + fmin(x, 0.5) + (x ? 0 : 1)"
     assert.array_near({ 6, 19.5 }, ka.map(text, given))
   end)
 
@@ -106,9 +111,9 @@ describe("ka.map", function()
   end)
 
   it("reads and makes structs", function()
-    local point = ka.struct("map_point", { { "x", "f32" }, { "id", "i32" }, { "y", "f32" } })
+    local point = ka.struct("position", { { "x", "f32" }, { "id", "i32" }, { "y", "f32" } })
     local points = ka.array({ { x = 1, id = 2, y = 3 }, { x = 4, id = 5, y = 6 } }, point)
-    local text, given = "(map_point){ .x = p.y, .id = p.id, .y = p.x + x }", { p = points, x = 0.5 }
+    local text, given = "(position){ .x = p.y, .id = p.id, .y = p.x + x }", { p = points, x = 0.5 }
     local swapped = { { x = 3, id = 2, y = 1.5 }, { x = 6, id = 5, y = 4.5 } }
     assert.array_equal(swapped, ka.map(text, given, { dtype = point }))
     given.p = points:slice { 2, 1, -1 }
@@ -164,7 +169,13 @@ describe("ka.map", function()
     refused("must be a string", ka.map, nil, { x = x })
     refused("freed", ka.map, "x", { x = freed })
     refused("must be an array", ka.map, "a", { a = 1 }, { dtype = "f32" })
-    refused("a = 1.5 must be a whole number", ka.map, "x * a", { x = whole, a = 1.5 }, { out = whole })
+    refused(
+      "a = 1.5 must be a whole number",
+      ka.map,
+      "x * a",
+      { x = whole, a = 1.5 },
+      { out = whole }
+    )
     refused("did you mean 'dtype'", ka.map, "x", { x = x }, { dtpye = "f32" })
   end)
 

@@ -102,7 +102,10 @@ end)
 describe("ka.concat", function()
   it("joins along an axis, in the common type", function()
     local m, column = ka.array { { 1, 2 }, { 3, 4 } }, ka.array({ { 5 }, { 6 } }, "u8")
-    assert.array_equal({ { 1, 2 }, { 3, 4 }, { 5, 6 } }, ka.concat { m, ka.empty { 0, 2 }, column:transpose() })
+    assert.array_equal(
+      { { 1, 2 }, { 3, 4 }, { 5, 6 } },
+      ka.concat { m, ka.empty { 0, 2 }, column:transpose() }
+    )
     assert.array_equal({ { 5, 1, 2 }, { 6, 3, 4 } }, ka.concat({ column, m }, { axis = -1 }))
     assert.equal("i16", ka.concat({ ka.empty(0, "u8"), ka.empty(0, "i8") }).dtype)
   end)
@@ -113,7 +116,11 @@ describe("ka.concat", function()
   end)
 
   it("refuses lists that do not join", function()
-    refused("item 2 has shape {2, 3} and item 1 has {2, 2}", ka.concat, { ka.ones { 2, 2 }, ka.ones { 2, 3 } })
+    refused(
+      "item 2 has shape {2, 3} and item 1 has {2, 2}",
+      ka.concat,
+      { ka.ones { 2, 2 }, ka.ones { 2, 3 } }
+    )
     refused("item 2 must be an array", ka.concat, { ka.ones(1), 2 })
     refused("item 2 must be an array", ka.concat, { ka.ones(1), nil, ka.ones(1) })
     refused("expected a list of arrays", ka.concat, {})

@@ -39,7 +39,9 @@ local function operands_of(words, saved)
   local operands = {}
   for word in words:gmatch "%S+" do
     local k, dtype = #operands + 1, word:match "^(%w+)%["
-    operands[k] = dtype and (saved["x" .. k] or ka.empty(shape_in(word), dtype)) or tonumber(word) or word
+    operands[k] = dtype and (saved["x" .. k] or ka.empty(shape_in(word), dtype))
+      or tonumber(word)
+      or word
   end
   return operands
 end
@@ -77,7 +79,8 @@ end
 
 -- Arrays without elements need no kernel, so these can try every pair of types.
 describe("NumPy's types #once", function()
-  local binary = "add subtract multiply divide floor_divide mod pow minimum atan2 hypot lt logical_and"
+  local binary =
+    "add subtract multiply divide floor_divide mod pow minimum atan2 hypot lt logical_and"
   local unary = "negative square abs sign floor ceil trunc isnan logical_not " .. REAL_FUNCTIONS
   agrees_on("for two arrays", combine("%s %s[0] %s[0]", binary, TYPES, TYPES))
   agrees_on("for products", combine("matmul %s[0,2] %s[2,0]", TYPES, TYPES))
@@ -103,7 +106,10 @@ describe("NumPy's results", function()
     combine("%s f32[25,1] f32[25]", "mod floor_divide pow minimum atan2 hypot")
       .. "divide i32[15,1] i8[15]\nmultiply f16[99] 0.1\npow f64[25,1] f64[25]\n"
   )
-  agrees_on("for comparisons", "lt i64[15,1] u64[15]\neq f16[99] 0.1\nge u8[99] -1\nlt i8[99] 300\n")
+  agrees_on(
+    "for comparisons",
+    "lt i64[15,1] u64[15]\neq f16[99] 0.1\nge u8[99] -1\nlt i8[99] 300\n"
+  )
   agrees_on("for the commonest functions", combine("%s f32[5000]", "exp log sin tanh"))
   agrees_on("for choices", "where f32[25,1] i8[15] 0.5\nclip f32[99] -1 2.5\nclip u8[99] -5 300\n")
   agrees_on("for sorting", combine("%s %s", "sort argsort", "f32[20000] f64[7,300] i8[5000]"))

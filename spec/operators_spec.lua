@@ -121,7 +121,11 @@ describe("maths functions", function()
       for i, value in ipairs(values) do
         expected[i] = math[name](value)
       end
-      assert.array_near(expected, ka[name](ka.array(values, "f64")), { rtol = 1e-15, atol = 1e-323 })
+      assert.array_near(
+        expected,
+        ka[name](ka.array(values, "f64")),
+        { rtol = 1e-15, atol = 1e-323 }
+      )
     end
   end)
 

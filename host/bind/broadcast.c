@@ -4,6 +4,12 @@
 #include "bind/device.h"
 #include "bind/value.h"
 
+// The array at `index`, or NULL for any other value. A freed array is an error.
+static const ka_array *test_live_array(lua_State *L, int index, const char *operation) {
+  const ka_array *array = ka_test_array(L, index);
+  return !array || array->storage ? array : ka_check_array(L, index, operation);
+}
+
 // The type of a boolean or a typed number; NULL for any other value.
 static const ka_dtype *scalar_type(lua_State *L, int index) {
   if (lua_isboolean(L, index)) return &ka_dtypes[KA_BOOL];
@@ -14,8 +20,7 @@ static const ka_dtype *scalar_type(lua_State *L, int index) {
 // (operation, value): its type and whether it is an array. Nothing for a value with no type of its
 // own, such as a Lua number. A freed array is an error.
 static int l_type_of(lua_State *L) {
-  const ka_array *array = ka_test_array(L, 2);
-  if (array && !array->storage) ka_check_array(L, 2, luaL_checkstring(L, 1));
+  const ka_array *array = test_live_array(L, 2, luaL_checkstring(L, 1));
   const ka_dtype *dtype = array ? array->dtype : scalar_type(L, 2);
   if (!dtype) return 0;
   ka_push_dtype(L, dtype);
@@ -76,9 +81,8 @@ static void collect_arrays(lua_State *L, operand_list *list, int first) {
   list->positions[0] = 0;
   luaL_argcheck(L, top - first < KA_MAX_OPERANDS, top, "too many operands");
   for (int index = first; index <= top; index++) {
-    const ka_array *array = ka_test_array(L, index);
+    const ka_array *array = test_live_array(L, index, list->operation);
     if (!array) continue;
-    if (!array->storage) ka_check_array(L, index, list->operation);
     list->positions[list->count] = index - first + 1;
     list->arrays[list->count++] = array;
     check_same_device(L, list->operation, list->arrays[1], array);

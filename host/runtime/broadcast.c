@@ -44,7 +44,8 @@ static void swap(int64_t *a, int64_t *b) {
 static void move_axis(ka_walk *walk, int from, int to) {
   for (int axis = from; axis > to; axis--) {
     swap(&walk->shape[axis], &walk->shape[axis - 1]);
-    for (int k = 0; k < walk->count; k++) swap(&walk->strides[k][axis], &walk->strides[k][axis - 1]);
+    for (int k = 0; k < walk->count; k++)
+      swap(&walk->strides[k][axis], &walk->strides[k][axis - 1]);
   }
 }
 

@@ -2,13 +2,13 @@
 // Where items are swept by a loop, a call into the driver's library keeps that loop scalar, so
 // float and double get the branch-free forms of math_real.cl. Elsewhere they are the built-ins.
 
+// clang-format off
 #define KA_MATH_FUNCTIONS(ONE, TWO, T)                                                             \
   ONE(exp, T) ONE(exp2, T) ONE(exp10, T) ONE(expm1, T) ONE(log, T) ONE(log2, T) ONE(log10, T)      \
   ONE(log1p, T) ONE(sin, T) ONE(cos, T) ONE(tan, T) ONE(asin, T) ONE(acos, T) ONE(atan, T)         \
   ONE(sinh, T) ONE(cosh, T) ONE(tanh, T) ONE(asinh, T) ONE(acosh, T) ONE(atanh, T) ONE(cbrt, T)    \
   TWO(pow, T) TWO(atan2, T) TWO(hypot, T)
 
-// clang-format off
 #define KA_BUILT_IN_1(f, T) KA_OVERLOAD T ka_##f(T x) { return f(x); }
 #define KA_BUILT_IN_2(f, T) KA_OVERLOAD T ka_##f(T x, T y) { return f(x, y); }
 #define KA_AS_FLOAT_1(f, T) KA_OVERLOAD T ka_##f(T x) { return ka_##f((float)x); }

@@ -267,19 +267,34 @@ KA_OVERLOAD KA_REAL ka_hypot(KA_REAL x, KA_REAL y) {
 // one word of zeros before the point. Each bit of the word number moves the digits along or not.
 KA_OVERLOAD void ka_turn_digits(KA_WORD skipped, KA_WORD *window) {
 #if KA_REAL_BITS == 32
-  uint digits[11] = {0, 0x28be60db, 0x9391054a, 0x7f09d5f4, 0x7d4d3770, 0x36d8a566, 0x4f10e410,
-                     0x7f9458ea};
+  uint digits[11] = {0,          0x28be60db, 0x9391054a, 0x7f09d5f4,
+                     0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
 #else
-  ulong digits[35] = {0,                  0x28be60db9391054a, 0x7f09d5f47d4d3770, 0x36d8a5664f10e410,
-                      0x7f9458eaf7aef158, 0x6dc91b8e909374b8, 0x01924bba82746487, 0x3f877ac72c4a69cf,
-                      0xba208d7d4baed121, 0x3a671c09ad17df90, 0x4e64758e60d4ce7d, 0x272117e2ef7e4a0e,
-                      0xc7fe25fff7816603, 0xfbcbc462d6829b47, 0xdb4d9fb3c9f2c26d, 0xd3d18fd9a797fa8b,
-                      0x5d49eeb1faf97c5e, 0xcf41ce7de294a4ba, 0x9afed7ec47e35742, 0x1580cc11bf1edaea};
+  ulong digits[35] = {0,
+                      0x28be60db9391054a,
+                      0x7f09d5f47d4d3770,
+                      0x36d8a5664f10e410,
+                      0x7f9458eaf7aef158,
+                      0x6dc91b8e909374b8,
+                      0x01924bba82746487,
+                      0x3f877ac72c4a69cf,
+                      0xba208d7d4baed121,
+                      0x3a671c09ad17df90,
+                      0x4e64758e60d4ce7d,
+                      0x272117e2ef7e4a0e,
+                      0xc7fe25fff7816603,
+                      0xfbcbc462d6829b47,
+                      0xdb4d9fb3c9f2c26d,
+                      0xd3d18fd9a797fa8b,
+                      0x5d49eeb1faf97c5e,
+                      0xcf41ce7de294a4ba,
+                      0x9afed7ec47e35742,
+                      0x1580cc11bf1edaea};
 #endif
 #define KA_MOVE_DIGITS(words)                                                                      \
   _Pragma("unroll") for (int i = 0; i < (words) + 3; i++) {                                        \
     const KA_WORD stays = digits[i], moves = digits[i + (words)];                                  \
-    digits[i] = skipped & (words) * KA_REAL_BITS ? moves : stays;                                  \
+    digits[i] = skipped & (words)*KA_REAL_BITS ? moves : stays;                                    \
   }
 #if KA_REAL_BITS == 64
   KA_MOVE_DIGITS(16)
@@ -360,8 +375,8 @@ KA_OVERLOAD KA_REAL ka_atan2(KA_REAL y, KA_REAL x) {
   const KA_REAL near = steep ? fabs(x) : fabs(y), far = steep ? fabs(y) : fabs(x);
   const bool diagonal = (near > far * (KA_REAL)0.41421356f) | (near == INFINITY);
   const KA_REAL scale = far > 1 ? KA_HALF_UNIT : 1; // keeps the sum finite
-  const KA_REAL ratio = (diagonal ? (near - far) * scale : near) /
-                        (diagonal ? fma(near, scale, far * scale) : far);
+  const KA_REAL ratio =
+      (diagonal ? (near - far) * scale : near) / (diagonal ? fma(near, scale, far * scale) : far);
   const KA_REAL t = near == far ? 0 : ratio, square = t * t;
   KA_ODD_SERIES(tail, -square, 3, KA_PICK(17, 39))
   const KA_REAL small = fma(-square * t, tail, t), offset = steep != behind ? -small : small;

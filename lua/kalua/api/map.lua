@@ -27,7 +27,8 @@ function ka.map(expression, given, options)
   options = check.options("map", options, OPTIONS)
   local out, dtype = options.out, options.dtype
   local stored = out ~= nil and arguments.array("map", out, "out") or nil
-  local form, values = operands.bind("map", expression, given, dtype or stored and stored.dtype, dtype == nil)
+  local form, values =
+    operands.bind("map", expression, given, dtype or stored and stored.dtype, dtype == nil)
   if stored and stored ~= form.result then
     dtypes.check_store("map", form.result, stored)
     return out:assign(elementwise.run(form, nil, unpack(values)))

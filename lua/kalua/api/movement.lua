@@ -33,7 +33,8 @@ local function index_array(operation, a, indices)
   end
   local info = arguments.array(operation, indices, "indices")
   if not dtypes.is_integer(info) then
-    local advice = info.kind == "bool" and "ka.nonzero gives a mask's indices" or 'convert them with :astype("i64")'
+    local advice = info.kind == "bool" and "ka.nonzero gives a mask's indices"
+      or 'convert them with :astype("i64")'
     check.fail("%s: indices must be integers, not %s; %s", operation, info.name, advice)
   end
   arguments.same_device(operation, a, indices)
@@ -70,7 +71,8 @@ function ka.take(a, indices, options)
   arguments.array("take", a)
   options = check.options("take", options, TAKE_OPTIONS)
   local axis, base = axis_of("take", a, options), arguments.base("take", options.base)
-  local result = movement.gather("take", a, index_array("take", a, indices), axis, base, options.out)
+  local result =
+    movement.gather("take", a, index_array("take", a, indices), axis, base, options.out)
   ka.sync()
   return result
 end
@@ -121,8 +123,15 @@ local function joined(list, axis)
     end
     shape[axis] = own_shape[axis] or 0
     if not arguments.same_shape(own_shape, shape) then
-      local message = "concat: item %d has shape %s and item 1 has %s; they may differ only along axis %d"
-      check.fail(message, k, arguments.shape_text(own_shape), arguments.shape_text(first.shape), axis)
+      local message =
+        "concat: item %d has shape %s and item 1 has %s; they may differ only along axis %d"
+      check.fail(
+        message,
+        k,
+        arguments.shape_text(own_shape),
+        arguments.shape_text(first.shape),
+        axis
+      )
     end
     info, length = own == info and info or dtypes.promote(info, own), length + own_shape[axis]
   end
@@ -141,7 +150,10 @@ end
 ---@return kalua.Array
 function ka.concat(list, options)
   if type(list) ~= "table" or list[1] == nil then
-    check.fail("concat: expected a list of arrays, such as {a, b}, not %s", arguments.describe(list))
+    check.fail(
+      "concat: expected a list of arrays, such as {a, b}, not %s",
+      arguments.describe(list)
+    )
   end
   arguments.array("concat", list[1], "item 1")
   options = check.options("concat", options, CONCAT_OPTIONS)

@@ -20,7 +20,8 @@ local Array = require "kalua.internal.array"
 ---@field out? kalua.Array Where the result goes. It may be, or overlap, an operand.
 ---@field dtype? kalua.NumberType The type to compute in, instead of the operands' common type.
 
-local apply, unary, binary, truth = operators.apply, operators.unary, operators.binary, operators.truth
+local apply, unary, binary, truth =
+  operators.apply, operators.unary, operators.binary, operators.truth
 
 ---@param info kalua.TypeInfo
 ---@return kalua.TypeInfo
@@ -75,7 +76,9 @@ Array.negative = ka.negative
 local function refuse_negative_exponent(common, _, exponent)
   if common.kind ~= "signed" then return end
   local dtype, is_array = core.type_of("pow", exponent)
-  if dtype and (dtypes.of(dtype).kind ~= "signed" or is_array and exponent.size == 0) then return end
+  if dtype and (dtypes.of(dtype).kind ~= "signed" or is_array and exponent.size == 0) then
+    return
+  end
   local least = is_array and exponent:min() or operands.plain(exponent)
   if least < 0 then
     local message = 'pow: %s cannot hold a power of %s; convert the base with :astype("f64")'
@@ -209,7 +212,9 @@ local CLIP_ABOVE = { name = "clip", any = "LESSER(X, Y)" }
 ---@return kalua.Array
 function ka.clip(x, low, high, options)
   local info = arguments.array("clip", x)
-  if low == nil and high == nil then check.fail("clip: give a lower bound, an upper bound or both") end
+  if low == nil and high == nil then
+    check.fail("clip: give a lower bound, an upper bound or both")
+  end
   if dtypes.is_integer(info) then
     -- A bound beyond the type's range clips nothing, so it need not fit.
     local least, beyond = dtypes.limits(info)
@@ -256,7 +261,12 @@ end
 ---@return fun(x: any, y: any, options: any): kalua.Array
 local function closeness(name)
   local strict = { name = name, any = CLOSE, widen = at_least_f32, predicate = true }
-  local lenient = { name = name, any = CLOSE .. " | (isnan(X) & isnan(Y))", widen = at_least_f32, predicate = true }
+  local lenient = {
+    name = name,
+    any = CLOSE .. " | (isnan(X) & isnan(Y))",
+    widen = at_least_f32,
+    predicate = true,
+  }
   return function(x, y, options)
     options = check.options(name, options, CLOSE_OPTIONS)
     local rtol, atol = options.rtol or 1e-5, options.atol or 1e-8
@@ -264,7 +274,14 @@ local function closeness(name)
       local given = arguments.describe(type(rtol) ~= "number" and rtol or atol)
       check.fail("%s: rtol and atol must be numbers, not %s", name, given)
     end
-    return apply(arguments.flag(name, options, "equal_nan") and lenient or strict, nil, x, y, rtol, atol)
+    return apply(
+      arguments.flag(name, options, "equal_nan") and lenient or strict,
+      nil,
+      x,
+      y,
+      rtol,
+      atol
+    )
   end
 end
 

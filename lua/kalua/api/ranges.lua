@@ -16,7 +16,13 @@ local EPSILON = 2 ^ -52
 ---@type fun(operation: string, info: kalua.TypeInfo, fp64: boolean): kalua.Generator
 local recipe_for = memoise(function(operation, info, fp64)
   local value = info.kind ~= "float" and "ulong" or fp64 and "double" or "float"
-  return { file = "progression.cl", label = operation, info = info, nanoseconds = 0.1, defines = { VALUE = value } }
+  return {
+    file = "progression.cl",
+    label = operation,
+    info = info,
+    nanoseconds = 0.1,
+    defines = { VALUE = value },
+  }
 end)
 
 ---@param operation string
@@ -113,7 +119,14 @@ function ka.arange(first, last, step, dtype)
   local slack = math.min(4 * EPSILON * (math.abs(from) + math.abs(to)) / math.abs(by), 0.25)
   local steps = math.floor((to - from) / by + slack)
   local reached = steps > 0 and steps >= (to - from) / by - slack
-  return progression("arange", info, math.max(steps + 1, 0), from, by, reached and to or from + steps * by)
+  return progression(
+    "arange",
+    info,
+    math.max(steps + 1, 0),
+    from,
+    by,
+    reached and to or from + steps * by
+  )
 end
 
 ---`count` evenly spaced values, of which the first is `first` and the last is `last`.
@@ -136,7 +149,8 @@ function ka.linspace(first, last, count, dtype)
   arguments.whole("linspace", from, "first", info)
   arguments.whole("linspace", to, "last", info)
   if step % 1 ~= 0 then
-    local message = "linspace: steps of %s do not suit %s; make floats and convert them with :astype"
+    local message =
+      "linspace: steps of %s do not suit %s; make floats and convert them with :astype"
     check.fail(message, arguments.describe(step), info.name)
   end
   return integer_progression("linspace", info, count, from, step)

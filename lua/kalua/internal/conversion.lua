@@ -15,7 +15,9 @@ local conversion = {}
 ---@return string
 local function truncation(to)
   if to.dtype == "u64" then return "(operand1 < 0 ? (ulong)(long)operand1 : (ulong)operand1)" end
-  return to.dtype == "u32" and "((long)operand1)" or to.size < 4 and "((int)operand1)" or "(operand1)"
+  return to.dtype == "u32" and "((long)operand1)"
+    or to.size < 4 and "((int)operand1)"
+    or "(operand1)"
 end
 
 ---@type fun(operation: string, from: kalua.TypeInfo, to: kalua.TypeInfo): kalua.Form

@@ -16,6 +16,9 @@ local dtypes = {}
 ---@field decode string the function or macro of kernels/half.h that takes `stored` to `value`
 ---@field encode string the one that takes it back
 
+-- In the library's kernels a struct's name has this before it, to keep clear of their own names.
+dtypes.STRUCT_PREFIX = "user_"
+
 local KINDS = { b = "bool", i = "signed", u = "unsigned", f = "float" }
 
 ---@type table<any, kalua.TypeInfo>
@@ -29,11 +32,13 @@ function dtypes.of(dtype, operation)
   local info = known[dtype]
   if info then return info end
   local size = core.dtype_size(dtype, operation or "dtype")
-  local name, c = type(dtype) == "string" and dtype or dtype.name, core.dtype_c_name(dtype)
+  local is_struct = type(dtype) ~= "string"
+  local name = is_struct and dtype.name or dtype
+  local c = is_struct and dtypes.STRUCT_PREFIX .. name or core.dtype_c_name(dtype)
   info = {
     dtype = dtype,
     name = name,
-    kind = type(dtype) == "string" and KINDS[name:sub(1, 1)] or "struct",
+    kind = is_struct and "struct" or KINDS[name:sub(1, 1)],
     size = size,
     c = c,
     value = dtype == "f16" and "float" or c,
@@ -52,7 +57,11 @@ end
 function dtypes.number(dtype, operation)
   local info = dtypes.of(dtype, operation)
   if info.kind == "struct" then
-    check.fail("%s: needs numbers, not the struct %s; pick one with :field(name)", operation, info.name)
+    check.fail(
+      "%s: needs numbers, not the struct %s; pick one with :field(name)",
+      operation,
+      info.name
+    )
   end
   return info
 end
@@ -148,18 +157,32 @@ function dtypes.check_store(operation, from, to)
   end
 end
 
----The structs among some types, as ka.kernel's `types` option takes them.
+---A type with the same layout under its name in C. It is added to `structs` if it is one.
+---@param info kalua.TypeInfo
+---@param structs table a list, which also maps each type to its renamed twin
+---@return any
+local function renamed(info, structs)
+  if info.kind ~= "struct" then return info.dtype end
+  if not structs[info] then
+    local fields = {}
+    for k, field in ipairs(info.dtype.fields) do
+      fields[k] = { field.name, renamed(dtypes.of(field.dtype), structs) }
+    end
+    structs[info] = core.struct(info.c, fields)
+    table.insert(structs, structs[info])
+  end
+  return structs[info]
+end
+
+---ka.kernel's `types` option for a kernel that names some types, and takes arrays as `void *`.
 ---@param ... kalua.TypeInfo
 ---@return table
 function dtypes.structs(...)
-  local structs, seen = {}, {}
+  local structs = {}
   for _, info in ipairs { ... } do
-    if info.kind == "struct" and not seen[info] then
-      seen[info] = true
-      structs[#structs + 1] = info.dtype
-    end
+    renamed(info, structs)
   end
-  return structs
+  return { unpack(structs) }
 end
 
 return dtypes

@@ -128,7 +128,8 @@ local function run_strided(form, plan, out, size, ...)
     rest[count + k] = select(k, ...)
   end
   local tile_nanoseconds = (plan.nanoseconds + STRIDE_NANOSECONDS) * size / tiles
-  local items = plan.sharer.sweeps and sharing.items(plan.sharer, tiles, tile_nanoseconds) or tiles * GROUP
+  local items = plan.sharer.sweeps and sharing.items(plan.sharer, tiles, tile_nanoseconds)
+    or tiles * GROUP
   kernel:over(items, out, tiles, columns, rows, transposed, unpack(rest))
 end
 
@@ -163,7 +164,13 @@ function elementwise.run(form, out, ...)
   if flat then
     plan.flat = plan.flat or make_kernel("map.cl", form, plan, { RUN = plan.run })
     local large = size * form.result.size >= LARGE_BYTES and 1 or 0
-    plan.flat:over(sharing.items(plan.sharer, size, plan.nanoseconds, plan.run), result, size, large, ...)
+    plan.flat:over(
+      sharing.items(plan.sharer, size, plan.nanoseconds, plan.run),
+      result,
+      size,
+      large,
+      ...
+    )
   else
     run_strided(form, plan, result, size, ...)
   end

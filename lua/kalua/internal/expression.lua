@@ -3,6 +3,7 @@
 -- pointer, so it cannot reach the kernel around it. Type errors are left to the driver.
 
 local check = require "kalua.internal.check"
+local dtypes = require "kalua.internal.dtypes"
 
 local expression = {}
 
@@ -65,7 +66,8 @@ for macro, names in pairs {
   COMMON_3 = "clamp",
 } do
   for name in pairs(set_of(names)) do
-    CALLS[name] = { macro = macro, called = expression.fastest(name), arity = tonumber(macro:sub(-1)) }
+    CALLS[name] =
+      { macro = macro, called = expression.fastest(name), arity = tonumber(macro:sub(-1)) }
   end
 end
 
@@ -77,7 +79,8 @@ local FUNCTIONS = set_of [[abs_diff acospi add_sat asinpi atan2pi atanpi bitsele
   ka_rand ka_rand_bits ka_rand_f64 ka_randn ka_randn_f64]]
 local FUNCTION_PATTERNS = { "^native_%w+$", "^convert_[%l_]+$", "^as_%l+$" }
 
-local TOKEN_PATTERNS = { "^[%a_][%w_]*", "^[<>=!~+*/%%&|^-]=", "^([+*/<>&|-])%1", "^[\128-\255]+", "^." }
+local TOKEN_PATTERNS =
+  { "^[%a_][%w_]*", "^[<>=!~+*/%%&|^-]=", "^([+*/<>&|-])%1", "^[\128-\255]+", "^." }
 
 ---The end of the number that starts at `at`, as C's preprocessor reads one.
 ---@param text string
@@ -131,16 +134,22 @@ end
 ---@return string?
 local function operator_fault(tokens, at, open)
   local token, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
-  local names_field = open[#open] == "{" and tokens[at - 2] == "." and not ends_value(tokens[at - 3])
+  local names_field = open[#open] == "{"
+    and tokens[at - 2] == "."
+    and not ends_value(tokens[at - 3])
   if not OPERATORS[token] or (token == "=" and not names_field) then
     return ("'%s' has no place in an expression; %s"):format(token, ADVICE[token] or "remove it")
   elseif token == "," and #open == 0 then
     return "',' stands outside any brackets"
-  elseif (token == "*" or token == "&") and (not ends_value(before) or TYPES[before] or after == ")") then
+  elseif
+    (token == "*" or token == "&") and (not ends_value(before) or TYPES[before] or after == ")")
+  then
     return ("'%s' needs a value on each side"):format(token)
   elseif CLOSERS[token] then
     open[#open + 1] = token
-    if token == "{" and before == "(" then return "'{' may only follow a struct's name in a cast" end
+    if token == "{" and before == "(" then
+      return "'{' may only follow a struct's name in a cast"
+    end
     if #open > MAX_NESTING then return ("brackets nest more than %d deep"):format(MAX_NESTING) end
   elseif (token == ")" or token == "}") and CLOSERS[table.remove(open) or ""] ~= token then
     return ("'%s' closes nothing"):format(token)
@@ -177,13 +186,13 @@ local function translate_word(tokens, at, names)
       return nil, word .. "() needs a kernel; for positions, pass ka.arange(...) as an operand"
     end
     local advice = TYPES[word] and ("a cast is written (%s)x"):format(word)
-    return nil, ("unknown function '%s'; %s"):format(word, advice or "it may call OpenCL C's maths functions")
+    return nil,
+      ("unknown function '%s'; %s"):format(word, advice or "it may call OpenCL C's maths functions")
   end
   if names[word] then return names[word] end
   local is_struct = before == "(" and after == ")" and tokens[at + 2] == "{"
-  if is_struct or TYPES[word] or CONSTANTS[word] or matches_any(word, CONSTANT_PATTERNS) then
-    return word
-  end
+  if is_struct then return dtypes.STRUCT_PREFIX .. word end
+  if TYPES[word] or CONSTANTS[word] or matches_any(word, CONSTANT_PATTERNS) then return word end
   return nil, ("unknown name '%s'; %s"):format(word, ADVICE[word] or list_names(names))
 end
 

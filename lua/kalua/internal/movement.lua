@@ -53,7 +53,9 @@ local function layout_of(a, indices, axis, base)
   local before = merged_stride(shape, strides, 1, axis - 1)
   local after = merged_stride(shape, strides, axis + 1, #shape)
   local outer, length, inner = arguments.split(shape, axis)
-  return before and after and { outer, length, inner, before, strides[axis], after, indices, indices.size, base }
+  return before
+    and after
+    and { outer, length, inner, before, strides[axis], after, indices, indices.size, base }
 end
 
 ---The shape of the values that `indices` name: the array's, with theirs in place of the axis.
@@ -88,7 +90,9 @@ function movement.gather(operation, a, indices, axis, base, out)
   if size == 0 then return arguments.deliver(result, out) end
   indices = indices:contiguous()
   local layout = layout_of(a, indices, axis, base)
-  if not layout then return movement.gather(operation, a:copy(), indices, axis, base, out or result) end
+  if not layout then
+    return movement.gather(operation, a:copy(), indices, axis, base, out or result)
+  end
   local sharer, inner = sharing.of(a.device), layout[3]
   local steps = sharer.sweeps and size / inner or size
   local items = sharing.items(sharer, steps, INDEX_NANOSECONDS + inner * ELEMENT_NANOSECONDS)
@@ -116,13 +120,23 @@ function movement.scatter(operation, a, indices, values, axis, base)
   local outer, length, inner = unpack(layout)
   local size, claimant = outer * count * inner, count > 2 ^ 32 and "u64" or "u32"
   local element, index = dtypes.bits(dtypes.of(a.dtype)), dtypes.of(indices.dtype)
-  local kernel, sharer = kernel_for(operation, "put", element, index, claimant), sharing.of(a.device)
+  local kernel, sharer =
+    kernel_for(operation, "put", element, index, claimant), sharing.of(a.device)
   local claims = core.empty_beside(operation, a, sharer.sweeps and 1 or length, claimant)
   -- Every share reads all the indices, so only the writing is sped up, by one share to a core.
-  local shares = sharer.sweeps and math.min(sharing.items(sharer, size, ELEMENT_NANOSECONDS), sharer.cores)
+  local shares = sharer.sweeps
+    and math.min(sharing.items(sharer, size, ELEMENT_NANOSECONDS), sharer.cores)
 
   local function run(phase, items)
-    kernel:over(shares or items, a, values, values.size == 1 and 0 or 1, claims, phase, unpack(layout))
+    kernel:over(
+      shares or items,
+      a,
+      values,
+      values.size == 1 and 0 or 1,
+      claims,
+      phase,
+      unpack(layout)
+    )
   end
   run(CHECK, count)
   ka.sync()

@@ -77,7 +77,8 @@ function operands.form(operation, text, kinds, result)
   local entries, infos = {}, {}
   for k, kind in ipairs(kinds) do
     local info = kind.info --[[@as kalua.TypeInfo]]
-    entries[k] = kind.array and ("ARRAY(%d, %s, %s, %s)"):format(k, info.stored, info.value, info.decode)
+    entries[k] = kind.array
+        and ("ARRAY(%d, %s, %s, %s)"):format(k, info.stored, info.value, info.decode)
       or ("SCALAR(%d, %s)"):format(k, info.value)
     infos[k] = info
   end
@@ -152,10 +153,14 @@ local function named_form(operation, text, given, dtype, exact)
   local names, widest, within = survey(operation, given)
   local result = dtype ~= nil and dtypes.of(dtype, operation) or widest
   if not result then
-    check.fail('%s: no operand is a float array, so name the result\'s type: {dtype = "i32"}', operation)
+    check.fail(
+      '%s: no operand is a float array, so name the result\'s type: {dtype = "i32"}',
+      operation
+    )
   end
+  ---@cast result -nil
   local float = wider_float_within(within, result)
-  local number = not float and "i64" or float.size == 8 and "f64" or "f32"
+  local number = float and (float.size == 8 and "f64" or "f32") or "i64"
   local kinds, whole, renamed, all_float = {}, {}, {}, true
   for k, name in ipairs(names) do
     kinds[k] = operands.kind(operation, given[name])

@@ -10,7 +10,7 @@ local operands = require "kalua.internal.operands"
 local operators = {}
 
 ---In the C texts, X, Y, Z and W are the operands, converted to the type of the computation.
----@class (private) kalua.Operator
+---@class (private) kalua.ElementFunction
 ---@field name string in messages
 ---@field any string? C for every kind of type that has none below
 ---@field float string?
@@ -25,7 +25,7 @@ local operators = {}
 ---@field guard (fun(common: kalua.TypeInfo, ...: any))? refuses values that have no result
 ---@field forms table?
 
----@class (private) kalua.OperatorForm: kalua.Form
+---@class (private) kalua.FunctionForm: kalua.Form
 ---@field common kalua.TypeInfo the type of the computation
 ---@field adjusted integer[] the positions of scalars that a kernel cannot take as they are
 
@@ -48,7 +48,7 @@ end
 
 ---The types that decide the type of the computation: weak scalars count only where they are of a
 ---higher kind than every other operand.
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@param kinds kalua.OperandKind[]
 ---@return kalua.TypeInfo[]
 local function deciding_types(op, kinds)
@@ -66,7 +66,7 @@ local function deciding_types(op, kinds)
   return infos
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@param kinds kalua.OperandKind[]
 ---@param dtype any the user's choice, or nil
 ---@return kalua.TypeInfo
@@ -84,7 +84,7 @@ local function common_type(op, kinds, dtype)
   return widen and widen(common) or common
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@param common kalua.TypeInfo
 ---@return string
 local function template_for(op, common)
@@ -103,32 +103,40 @@ end
 ---@return boolean
 local function mixes_signs(kinds, common)
   local a, b = kinds[1].info, kinds[2].info
-  return common.kind == "float" and dtypes.is_integer(a) and dtypes.is_integer(b)
+  if common.kind ~= "float" or not (a and b) then return false end
+  return dtypes.is_integer(a) and dtypes.is_integer(b)
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@param kinds kalua.OperandKind[]
 ---@param common kalua.TypeInfo
 ---@return string
 local function c_text(op, kinds, common)
   if op.compares and mixes_signs(kinds, common) then
     local casts = kinds[1].info.kind == "signed" and { "long", "ulong" } or { "ulong", "long" }
-    return ("(compare_mixed((%s)operand1, (%s)operand2) %s 0)"):format(casts[1], casts[2], op.compares)
+    return ("(compare_mixed((%s)operand1, (%s)operand2) %s 0)"):format(
+      casts[1],
+      casts[2],
+      op.compares
+    )
   end
   local cast = common.kind == "bool" and "(bool)" or "(" .. common.value .. ")"
-  if op.wraps and dtypes.is_integer(common) then cast = common.size == 8 and "(ulong)" or "(uint)" end
+  if op.wraps and dtypes.is_integer(common) then
+    cast = common.size == 8 and "(ulong)" or "(uint)"
+  end
   local text = template_for(op, common):gsub("%f[%w_][XYZW]%f[^%w_]", function(placeholder)
     local k = PLACEHOLDERS[placeholder]
-    return k <= (op.truths or 0) and ("(operand%d != 0)"):format(k) or ("(%soperand%d)"):format(cast, k)
+    return k <= (op.truths or 0) and ("(operand%d != 0)"):format(k)
+      or ("(%soperand%d)"):format(cast, k)
   end)
   return op.predicate and "(" .. text .. ")" or ("((%s)(%s))"):format(common.value, text)
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@param dtype any
 ---@param stored kalua.TypeInfo? the type of `out`
 ---@param ... any the operands
----@return kalua.OperatorForm
+---@return kalua.FunctionForm
 local function make_form(op, dtype, stored, ...)
   local kinds, adjusted = {}, {}
   for k = 1, select("#", ...) do
@@ -144,14 +152,14 @@ local function make_form(op, dtype, stored, ...)
   local result = op.predicate and dtypes.of("bool") or common
   dtypes.check_store(op.name, result, stored or result)
   local form = operands.form(op.name, c_text(op, kinds, common), kinds, stored or result)
-  ---@cast form kalua.OperatorForm
+  ---@cast form kalua.FunctionForm
   form.common, form.adjusted = common, adjusted
   return form
 end
 
 ---Applies a form with scalars that are typed, or have to be rounded to f16 or to fit an integer.
----@param op kalua.Operator
----@param form kalua.OperatorForm
+---@param op kalua.ElementFunction
+---@param form kalua.FunctionForm
 ---@param options table?
 ---@param ... any
 ---@return kalua.Array
@@ -165,7 +173,8 @@ local function run_adjusted(op, form, options, ...)
       values[k] = core.round_to_half(tonumber(value))
     elseif not dtypes.holds(common, value) then
       if not op.compares then
-        local message = "%s: %s does not fit %s; convert the array with :astype, or the number with ka.f64"
+        local message =
+          "%s: %s does not fit %s; convert the array with :astype, or the number with ka.f64"
         check.fail(message, op.name, arguments.describe(value), common.name)
       end
       local ka = require "kalua.internal.namespace"
@@ -177,7 +186,7 @@ local function run_adjusted(op, form, options, ...)
   return elementwise.run(form, options and options.out, unpack(values))
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@param options table? `out` and `dtype`
 ---@param ... any as many operands as the operator takes
 ---@return kalua.Array
@@ -208,7 +217,7 @@ function operators.truth(value)
   return value
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@return fun(x: any, options: table?): kalua.Array
 function operators.unary(op)
   return function(x, options)
@@ -216,7 +225,7 @@ function operators.unary(op)
   end
 end
 
----@param op kalua.Operator
+---@param op kalua.ElementFunction
 ---@return fun(x: any, y: any, options: table?): kalua.Array
 function operators.binary(op)
   return function(x, y, options)
