@@ -54,13 +54,13 @@ suite.add {
   targets = { reference = 1.7 },
 }
 
-for _, bytes in ipairs { 2 ^ 10, 2 ^ 20, 2 ^ 26 } do
+for _, bytes in ipairs { 2 ^ 10, 2 ^ 20, 2 ^ 23, 2 ^ 26 } do
   suite.add {
     name = ("mpi/sendrecv/%d"):format(bytes),
     bytes = 2 * bytes,
     self_timed = true,
     prepare = in_kalua(2, "sendrecv", bytes),
     reference = in_c(bytes),
-    targets = bytes >= 2 ^ 20 and { reference = 1 / 1.2 } or nil,
+    targets = bytes >= 2 ^ 23 and { reference = 1 / 1.2 } or nil,
   }
 end

@@ -5,7 +5,7 @@
 local ka = require "kalua"
 local mpi = require "kalua.mpi"
 
-local wanted = tonumber(arg[1]) or 10 ^ 6
+local wanted = tonumber(arg[1]) or 1000000
 local count = math.floor(wanted * 2 * (mpi.rank + 1) / (mpi.size * (mpi.size + 1)))
 local keys = ka.maximum(ka.randint(count, -1000, 1000), 0)
 

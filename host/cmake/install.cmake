@@ -43,6 +43,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua-busted, luajit, oclgrind, kalua-mpi")
 # The MPI module is a package of its own, so that the main one needs no MPI.
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME kalua)
+set(CPACK_DEBIAN_MAIN_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_DEBIAN_MPI_DESCRIPTION "Runs kalua on several processes and machines, as kalua.mpi.")
 set(CPACK_DEBIAN_MPI_PACKAGE_DEPENDS "kalua (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_MPI_PACKAGE_RECOMMENDS mpi-default-bin)

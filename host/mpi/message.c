@@ -112,10 +112,11 @@ static int share_last_note(const ka_job *job, slot *slots) {
   slots[job->rank] = (slot){0};
   begin_sharing(job, slots, &request);
   int taken = 0;
-  for (int done = false; !done; MPI_Test(&request, &done, MPI_STATUS_IGNORE)) {
+  for (int done = false; !done; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE)) {
     taken += take_last_notes(job);
     usleep(NAP_MICROSECONDS);
   }
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
   return taken;
 }
 

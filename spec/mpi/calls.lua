@@ -392,13 +392,18 @@ describe("an error on every rank", function()
     assert.same({ before }, mpi.sendrecv(ka.array { rank }, after, before):table())
   end)
 
+  it("comes of an operator that does not compile", function()
+    refused("missing", mpi.allreduce, "a + missing", ka.zeros(1), { neutral = 0 })
+  end)
+
   if size == 1 then return end
 
   it("comes of types or shapes that differ", function()
     local function sum(a)
       return mpi.allreduce("+", a)
     end
-    for _, call in ipairs { sum, mpi.broadcast, mpi.gather, mpi.allgather, mpi.alltoall, mpi.halo } do
+    local calls = { sum, mpi.broadcast, mpi.gather, mpi.allgather, mpi.alltoall, mpi.halo }
+    for _, call in ipairs(calls) do
       local pattern = "rank 0 has f32 of shape {4, 2}, but rank %d has "
       refused(pattern .. "i32 of shape {4, 2}", call, ka.zeros({ 4, 2 }, odd and "i32" or "f32"))
       refused(pattern .. "f32 of shape {4, 3}", call, ka.zeros { 4, odd and 3 or 2 })

@@ -58,7 +58,8 @@ end
 ---@param options any
 ---@return any
 function rows.broadcast(value, options)
-  local operation, root = "mpi.broadcast", nil
+  local operation = "mpi.broadcast"
+  local root ---@type integer
   local notes = agreement.reach(operation, function()
     local terms
     root, terms = root_of(operation, options, ROOT)
@@ -114,7 +115,8 @@ end
 ---@param options any
 ---@return any
 function rows.gather(value, options)
-  local operation, root = "mpi.gather", nil
+  local operation = "mpi.gather"
+  local root ---@type integer
   local notes = agreement.reach(operation, function()
     local terms
     root, terms = root_of(operation, options, ROOT)
@@ -139,7 +141,8 @@ end
 ---@param options any
 ---@return kalua.Array
 function rows.scatter(a, options)
-  local operation, root = "mpi.scatter", nil
+  local operation = "mpi.scatter"
+  local root ---@type integer
   local notes = agreement.reach(operation, function()
     local terms
     root, terms = root_of(operation, options, ROOT_AND_COUNTS)
