@@ -4,8 +4,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-enum { STEPS = 21 };
+enum { STEPS = 21, HUGE_PAGE = 2 << 20 };
+
+// Large buffers get huge pages, as kalua's large arrays do: the kernel copies them much faster.
+static char *allocate(size_t bytes) {
+  if (bytes < HUGE_PAGE) return malloc(bytes);
+  char *buffer = aligned_alloc(HUGE_PAGE, bytes);
+  madvise(buffer, bytes, MADV_HUGEPAGE);
+  return buffer;
+}
 
 static int compare(const void *a, const void *b) {
   const double left = *(const double *)a, right = *(const double *)b;
@@ -24,7 +33,7 @@ int main(int count, char **words) {
   MPI_Init(&count, &words);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   const int bytes = atoi(words[1]), other = 1 - rank;
-  char *sent = malloc(bytes), *received = malloc(bytes);
+  char *sent = allocate(bytes), *received = allocate(bytes);
   memset(sent, rank + 1, bytes);
   time_swap(sent, received, bytes, other);
   if (received[0] != other + 1 || received[bytes - 1] != other + 1) MPI_Abort(MPI_COMM_WORLD, 1);
