@@ -120,11 +120,11 @@ describe("the preprocessor", function()
     end, "limit of 64")
   end)
 
-  it("takes a table of 100,000 numbers on one line", function()
+  it("takes a table of 50,000 numbers on one line", function()
     local text = "constant uchar t[] = {"
       .. ("1,"):rep(5e4)
       .. "7}; kernel void k(global int *x) { x[0] = t[50000]; }"
-    assert.equal(7, first_value(ka.kernel(text:gsub("1,", "1, "), {})))
+    assert.equal(7, first_value(ka.kernel(text)))
   end)
 end)
 
@@ -210,6 +210,12 @@ describe("a build error", function()
     refuses(function()
       first_value(ka.kernel("kernel void k(global int *x) {" .. "\n x[0] = no" .. "body; }"))
     end, "kernel string at", "]:2:", "nobody")
+  end)
+
+  it("comes of a pointer to the wrong type", function()
+    refuses(function()
+      ka.kernel "kernel void k(global short *x) { ka_atomic_add(&x[0], 1); }"(ka.zeros(1, "i16"))
+    end, "does not compile", "ka_atomic_add(&x[0], 1)")
   end)
 
   it("refuses a private array that would overflow a CPU's stack", function()

@@ -19,7 +19,7 @@ local function compile(subgroup)
   assert.equal(0, printed.status, printed.stderr)
   local folder = support.folder { ["k.cl"] = printed.stdout }
   local compiled = support.shell(
-    "clang-15 -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -march=sm_80 -O2 -S k.cl -o k.ptx",
+    "clang-15 -x cl -cl-std=CL1.2 -target nvptx64-nvidia-nvcl -march=sm_80 -Xclang -cl-ext=+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics -O2 -S k.cl -o k.ptx",
     { cwd = folder }
   )
   assert.equal(0, compiled.status, compiled.stderr)

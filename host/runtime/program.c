@@ -93,7 +93,7 @@ typedef struct {
 
 static build_flags flags_for(const ka_device *device) {
   build_flags flags;
-  snprintf(flags.text, sizeof flags.text, "-cl-std=CL1.2 -w %s", device->traits.build_flags);
+  snprintf(flags.text, sizeof flags.text, "-cl-std=CL1.2 %s", device->traits.build_flags);
   return flags;
 }
 

@@ -2,6 +2,11 @@
 #define KA_INLINE static inline __attribute__((always_inline))
 #define KA_OVERLOAD KA_INLINE __attribute__((overloadable))
 
+// C only warns of these, though an atomic or a helper would then take shorts for ints.
+#pragma clang diagnostic error "-Wincompatible-pointer-types"
+#pragma clang diagnostic error "-Wint-conversion"
+#pragma clang diagnostic ignored "-Wincompatible-pointer-types-discards-qualifiers"
+
 // The first fault of a device since the last wait. The sink for bad accesses follows it.
 typedef struct {
   uint tag, site;
