@@ -45,7 +45,7 @@ need_debian() {
   ))
   ((${#missing[@]})) || return 0
   say "installing ${missing[*]}"
-  as_root apt-get update -qq >&2
+  as_root apt-get update -qq >&2 || say "going on with the package lists as they are"
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends "${missing[@]}" >&2
   # CMake remembers the optional libraries that it did not find.

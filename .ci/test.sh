@@ -29,7 +29,7 @@ on_intel() { OCL_ICD_VENDORS=$tools/intel/etc/OpenCL/vendors specs build "${repe
 # process that a spec starts would empty a file.
 on_oclgrind() {
   local findings=$logs/oclgrind-findings.log
-  local launcher=(oclgrind --data-races --check-api --max-errors 20 --log /dev/fd/9)
+  launcher+=(oclgrind --data-races --check-api --max-errors 20 --log /dev/fd/9)
   {
     KALUA_TRAITS=gpu specs build --tags grind "${repeated[@]}" "$@" 9>&1 >&8 | cat >"$findings"
   } 8>&1 || return
@@ -68,10 +68,11 @@ prepare() {
   mkdir -p "$logs"
 }
 
-# Runs one configuration into its log, and leaves "PASSED FAILED SKIPPED" in its tally. A crash
-# or a failure outside any spec counts as one failed.
+# Runs one configuration into its log, and leaves "PASSED FAILED SKIPPED" in its tally. A crash,
+# a hang or a failure outside any spec counts as one failed.
 run_logged() {
   local name=$1 status=0 start=$SECONDS passed failed errors skipped
+  local launcher=(timeout --foreground --kill-after 10 40m)
   shift
   ("on_$name" "$@") >"$logs/$name.log" 2>&1 </dev/null || status=$?
   read -r passed _ _ failed _ _ errors _ _ skipped _ < <(
