@@ -56,7 +56,7 @@ describe("ka.profile", function()
   end)
 
   it("reports a compile apart from the launches", function()
-    local defines = { UNSEEN = os.time() }
+    local defines = { UNSEEN = os.time() * 1e6 + math.floor(ka.clock() % 1 * 1e6) }
     local fresh =
       ka.kernel("kernel void fresh(global long *x) { x[0] = UNSEEN; }", { defines = defines })
     local profile = ka.profile(repeated(2, fresh, ka.zeros(1, "i64")))
