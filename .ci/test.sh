@@ -130,6 +130,7 @@ coverage_command() {
   local folder=$root/build-coverage status=0
   find "$folder" -name '*.gcda' -delete
   specs build-coverage --exclude-tags slow "$@" || status=$?
+  KALUA_TRAITS=gpu specs build-coverage "${repeated[@]}" "$@" || status=$?
   mkdir -p "$folder/report"
   gcovr --root "$root" --filter "$root/host/" --txt - \
     --html-details "$folder/report/index.html" "$folder"
