@@ -119,26 +119,35 @@ for _, form in ipairs { "subscripts", "ka_at" } do
   end
 end
 
-local GROUP_SUMS = [[
-kernel void by_prelude(global const float *x, global float *sums) {
+local PRELUDE_SUMS = [[
+kernel void sums(global const float *x, global float *sums) {
   const float sum = ka_group_reduce(add, x[ka_index()]);
   if (ka_local(0) == 0) sums[ka_group(0)] = sum;
-}
+}]]
 
-kernel void by_tree(global const float *x, global float *sums) {
-  local float tree[KA_GROUP_SIZE];
-  const int own = ka_local(0);
-  tree[own] = x[ka_index()];
-  for (int step = KA_GROUP_SIZE / 2; step > 0; step /= 2) {
+local TREE_SUMS = [[
+kernel void sums(global const float *x, global float *sums) {
+  local float tree[GROUP];
+  const int own = get_local_id(0);
+  tree[own] = x[get_global_id(0)];
+  for (int step = GROUP / 2; step > 0; step /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (own < step) tree[own] += tree[own + step];
   }
-  if (own == 0) sums[ka_group(0)] = tree[0];
+  if (own == 0) sums[get_group_id(0)] = tree[0];
 }]]
 
-local function group_sums(name, n, group)
+local function sums_by_prelude(_, group)
+  return ka.kernel(PRELUDE_SUMS, { group = group, inbounds = true })
+end
+
+local function sums_by_tree(n, group)
+  return ka.program(TREE_SUMS, { defines = { GROUP = group } }).sums:with { global = n, group = group }
+end
+
+local function group_sums(make, n, group)
   return function()
-    local sum = ka.kernel(GROUP_SUMS, { name = name, group = group, inbounds = true })
+    local sum = make(n, group)
     local x, sums = ka.rand(n), ka.zeros(n / group)
     local function run()
       sum(x, sums)
@@ -155,8 +164,8 @@ for _, group in ipairs { 64, 256, 1024 } do
   suite.add {
     name = ("prelude/group_reduce/group%d/%d"):format(group, n),
     bytes = 4 * n,
-    prepare = group_sums("by_prelude", n, group),
-    reference = group_sums("by_tree", n, group),
+    prepare = group_sums(sums_by_prelude, n, group),
+    reference = group_sums(sums_by_tree, n, group),
     targets = { reference = ka.device().platform:find "Portable" and 2 or 1 },
   }
 end

@@ -119,10 +119,11 @@ static part walk_part(ka_walker *w, int at, int end) {
   return (part){at, after, w->jumps > jumps};
 }
 
+// A loop's body that makes no choice of its own is compiled right, and fences would slow each turn.
 static int walk_body(ka_walker *w, int at, int end) {
-  const int collectives = w->collectives;
+  const int collectives = w->collectives, choices = w->choices;
   const part body = walk_part(w, at, end);
-  if (w->collectives > collectives) fence(w->unit, body);
+  if (w->collectives > collectives && (w->choices > choices || body.has_jumps)) fence(w->unit, body);
   return body.after;
 }
 
@@ -237,7 +238,10 @@ int ka_walk_statement(ka_walker *w, int at, int end) {
   at = walk_unprefixed(w, at, end);
   w->depth--;
   if (at > end) at = end;
-  if (chooses && w->collectives > collectives) fence(w->unit, (part){start, at, w->jumps > jumps});
+  if (chooses && w->collectives > collectives) {
+    fence(w->unit, (part){start, at, w->jumps > jumps});
+    w->choices++;
+  }
   return at;
 }
 
