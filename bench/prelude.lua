@@ -142,7 +142,8 @@ local function sums_by_prelude(_, group)
 end
 
 local function sums_by_tree(n, group)
-  return ka.program(TREE_SUMS, { defines = { GROUP = group } }).sums:with { global = n, group = group }
+  return ka.program(TREE_SUMS, { defines = { GROUP = group } }).sums
+    :with { global = n, group = group }
 end
 
 local function group_sums(make, n, group)

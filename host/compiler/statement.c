@@ -123,7 +123,8 @@ static part walk_part(ka_walker *w, int at, int end) {
 static int walk_body(ka_walker *w, int at, int end) {
   const int collectives = w->collectives, choices = w->choices;
   const part body = walk_part(w, at, end);
-  if (w->collectives > collectives && (w->choices > choices || body.has_jumps)) fence(w->unit, body);
+  if (w->collectives > collectives && (w->choices > choices || body.has_jumps))
+    fence(w->unit, body);
   return body.after;
 }
 

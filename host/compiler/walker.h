@@ -16,7 +16,7 @@ typedef struct {
   unsigned broken,
       left;     // the guards of any `break` or `continue` passed, and of a helper's `return`
   int returned; // where the kernel first returns, or 0
-  int choices; // branches and loops passed that hold a collective
+  int choices;  // branches and loops passed that hold a collective
   int collectives, jumps, exits; // exits: the jumps that may leave more than a loop
   int atomic_target;             // where the latest atomic's first argument ends
 } ka_walker;

@@ -96,7 +96,10 @@ static void choose_subgroup(ka_launch *launch) {
   const ka_target *target = &launch->reading->device->traits.target;
   ka_variant *variant = &launch->variant;
   if (!(launch->reading->unit->uses & (KA_USES_SUBGROUP | KA_USES_SLOTS))) return;
-  const unsigned widths = target->shuffle == KA_SHUFFLE_EMULATED ? 0 : target->shuffle_widths;
+  // On a CPU the group's collectives are quicker through local memory than through shuffles.
+  const bool shuffles = target->gpu_shape || launch->reading->unit->uses & KA_USES_SUBGROUP;
+  const unsigned widths =
+      shuffles && target->shuffle != KA_SHUFFLE_EMULATED ? target->shuffle_widths : 0;
   const int size = ka_variant_group_size(variant);
   int width = launch->options->subgroup;
   if (!width) {

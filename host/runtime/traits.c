@@ -180,6 +180,8 @@ bool ka_traits_decide(ka_device *device, ka_error *error) {
   } else {
     use_shuffle_extension(device);
     device->traits.shared_memory = cpu && strstr(device->platform, "Intel");
+    // Its own vectoriser gives up on folded indices, and pays for each bounds check.
+    device->traits.target.sweeps = device->traits.shared_memory;
   }
   return apply_overrides(device, error);
 }
