@@ -61,48 +61,49 @@ KA_INLINE void make_results(Row row, global Item *items, int count) {
   for (int i = 0; i < count; i++) items[i] = make_result(&row, items[i]);
 }
 
-// The parts of two runs that merge into one block.
-typedef struct {
-  long a, b;
-  int a_count, b_count;
-} Cut;
-
-KA_INLINE Cut next_cut(const Row *row, global const Item *items, Pair pair, Cut cut, long wanted) {
-  const long a = cut.a + cut.a_count, b = cut.b + cut.b_count;
-  const long count = min((long)MERGE_BLOCK, wanted);
+// How many of the next `count` items of a merge come from its first run, going on from `a` and `b`.
+KA_INLINE int cut(const Row *row, global const Item *items, Pair pair, long a, long b, long count) {
   const long a_left = pair.middle - a, b_left = pair.end - b, whole = MERGE_BLOCK;
   // The usual case stands apart because with constant counts the search unrolls.
-  const int a_count = count == whole && a_left >= whole && b_left >= whole
-                          ? split(row, items + a, whole, items + b, whole, whole)
-                          : split(row, items + a, a_left, items + b, b_left, count);
-  const Cut next = {a, b, a_count, count - a_count};
-  return next;
+  if (count == whole && a_left >= whole && b_left >= whole)
+    return split(row, items + a, whole, items + b, whole, whole);
+  return split(row, items + a, a_left, items + b, b_left, count);
+}
+
+// As merge_block, but quicker where one run gives nothing, as in keys that are nearly in order.
+KA_INLINE void merge_or_copy(const Row *row, global const Item *a, int a_count,
+                             global const Item *b, int b_count, global const Item *end,
+                             global Item *out) {
+  if (a_count == 0 || b_count == 0) {
+    global const Item *only = a_count ? a : b;
+    ITEM_LOOP
+    for (int i = 0; i < a_count + b_count; i++) out[i] = only[i];
+  } else {
+    prefetch_run(a);
+    prefetch_run(b);
+    merge_block(row, a, a_count, b, b_count, end, out);
+  }
 }
 
 // Writes places [begin, end) of the merge of a pair, given that `taken` items of its first run
 // come before them. Returns how many come before `end`. `from` may be read up to `length`.
 ONE_COPY long merge(const Row *row, global const Item *from, long length, Pair pair, long begin,
                     long end, long taken, bool last, global Item *to) {
-  Cut cut = {pair.begin + taken, pair.middle + (begin - pair.begin - taken), 0, 0};
-  for (long place = begin; place < end;) {
+  long a = pair.begin + taken, b = pair.middle + (begin - a);
+  int a_count = cut(row, from, pair, a, b, min((long)MERGE_BLOCK, end - begin));
+  for (long place = begin; place < end; place += MERGE_BLOCK) {
+    const int count = min((long)MERGE_BLOCK, end - place), b_count = count - a_count;
     // The next block is cut before this one is merged, so that the CPU works on both at once.
-    const int count = cut.a_count + cut.b_count;
-    const Cut next = next_cut(row, from, pair, cut, end - place - count);
-    if (cut.a_count == 0 || cut.b_count == 0) {
-      global const Item *only = from + (cut.a_count ? cut.a : cut.b);
-      ITEM_LOOP
-      for (int i = 0; i < count; i++) to[place + i] = only[i];
-    } else {
-      prefetch_run(from + cut.a);
-      prefetch_run(from + cut.b);
-      merge_block(row, from + cut.a, cut.a_count, from + cut.b, cut.b_count, from + length,
-                  to + place);
-    }
+    // Keep these as scalars: held in two structs, Intel's compiler mixes the blocks up.
+    const long next_count = min((long)MERGE_BLOCK, end - place - count);
+    const int next_a_count = cut(row, from, pair, a + a_count, b + b_count, next_count);
+    merge_or_copy(row, from + a, a_count, from + b, b_count, from + length, to + place);
     if (last) make_results(*row, to + place, count);
-    place += count;
-    cut = next;
+    a += a_count;
+    b += b_count;
+    a_count = next_a_count;
   }
-  return cut.a - pair.begin;
+  return a - pair.begin;
 }
 
 // Sorts places [begin, end) of a row into `target`. Runs are merged as soon as both exist, while

@@ -10,12 +10,6 @@
 typedef VECTOR(ITEM, LANES) Vector;
 typedef Vector UnalignedVector __attribute__((aligned(sizeof(Item))));
 
-// Room for a block that is not whole, on its way to or from the registers.
-typedef union {
-  Vector vectors[VECTORS];
-  Item items[BLOCK];
-} Staged;
-
 #if LANES == 16
 #define REVERSED(v) (v).sfedcba9876543210
 #define LANE_NUMBERS (Vector)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
@@ -110,23 +104,23 @@ KA_INLINE void store_block(const Vector *v, int count, global Item *out) {
 #pragma unroll
     for (int i = 0; i < VECTORS; i++) ((global UnalignedVector *)out)[i] = v[i];
   } else {
-    Staged staged;
+    Item staged[BLOCK] __attribute__((aligned(sizeof(Vector))));
 #pragma unroll
-    for (int i = 0; i < VECTORS; i++) staged.vectors[i] = v[i];
-    for (int i = 0; i < count; i++) out[i] = staged.items[i];
+    for (int i = 0; i < VECTORS; i++) ((Vector *)staged)[i] = v[i];
+    for (int i = 0; i < count; i++) out[i] = staged[i];
   }
 }
 
 // Lays out a, padding and the reverse of b, reading nothing beyond either.
 KA_INLINE void load_padded(Vector *v, global const Item *a, int a_count, global const Item *b,
                            int b_count) {
-  Staged staged;
+  Item staged[BLOCK] __attribute__((aligned(sizeof(Vector))));
 #pragma unroll
-  for (int i = 0; i < VECTORS; i++) staged.vectors[i] = PADDING;
-  for (int i = 0; i < a_count; i++) staged.items[i] = a[i];
-  for (int i = 0; i < b_count; i++) staged.items[BLOCK - 1 - i] = b[i];
+  for (int i = 0; i < VECTORS; i++) ((Vector *)staged)[i] = PADDING;
+  for (int i = 0; i < a_count; i++) staged[i] = a[i];
+  for (int i = 0; i < b_count; i++) staged[BLOCK - 1 - i] = b[i];
 #pragma unroll
-  for (int i = 0; i < VECTORS; i++) v[i] = staged.vectors[i];
+  for (int i = 0; i < VECTORS; i++) v[i] = ((Vector *)staged)[i];
 }
 
 // Lays out a and the reverse of b, which fill a block, reading a whole block from each.

@@ -68,7 +68,7 @@ local function launch(order, result, sorted, needles, right, base)
   local place = sorted.size < 2 ^ 31 - 1 and "int" or "long"
   local key = result.dtype .. place .. right .. batch
   order.kernels[key] = order.kernels[key]
-    or orders.kernel(order, "sort/search.cl", {
+    or orders.kernel(order, "sort/search.cl", machine, {
       defines = {
         INDEX = dtypes.of(result.dtype).c,
         PLACE = place,

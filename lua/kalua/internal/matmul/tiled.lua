@@ -28,7 +28,7 @@ local ceil, max, min = math.ceil, math.max, math.min
 
 ---@class (private) kalua.ProductPlan
 ---@field defines string its sizes, as factors.kernel takes them
----@field group integer?
+---@field group integer
 ---@field rows integer of a tile
 ---@field columns integer
 ---@field depth integer
@@ -121,6 +121,7 @@ local function cpu_plan(product, batches, machine, sum_size)
       lanes,
       CPU.depth
     ),
+    group = 1,
     rows = rows,
     columns = columns,
     depth = depth,

@@ -43,7 +43,8 @@ local function kernel_for(job, key, defines, group)
   if not order.kernels[key] then
     defines.ITEM = job.base and "ulong" or order.defines.KEY
     defines.INDICES, defines.ROUNDS = job.base and 1 or 0, rounds
-    order.kernels[key] = orders.kernel(order, "sort/merge.cl", { defines = defines, group = group })
+    order.kernels[key] =
+      orders.kernel(order, "sort/merge.cl", job.machine, { defines = defines }, group)
   end
   return order.kernels[key]
 end

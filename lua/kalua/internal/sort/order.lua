@@ -5,8 +5,8 @@ local arguments = require "kalua.internal.arguments"
 local check = require "kalua.internal.check"
 local dtypes = require "kalua.internal.dtypes"
 local expression = require "kalua.internal.expression"
-local library = require "kalua.internal.library"
 local memoise = require "kalua.internal.memoise"
+local tiles = require "kalua.internal.tiles"
 
 local orders = {}
 
@@ -80,17 +80,19 @@ end
 ---A library kernel that includes order.h.
 ---@param order kalua.Order
 ---@param file string
+---@param machine kalua.Machine
 ---@param options table for ka.kernel, which this adds to
+---@param group integer? as for tiles.kernel
 ---@return kalua.Kernel
-function orders.kernel(order, file, options)
+function orders.kernel(order, file, machine, options, group)
   for name, value in pairs(order.defines) do
     options.defines[name] = value
   end
-  options.types, options.alias = dtypes.structs(order.info), true
+  options.types = dtypes.structs(order.info)
   options.label = order.less and order.operation .. " by " .. order.less or order.operation
   local may_divide_by_zero = order.less and order.defines.LESS:find "[/%%]"
   if may_divide_by_zero then options.inline = false end
-  return library.kernel(file, options)
+  return tiles.kernel(file, machine, options, group)
 end
 
 return orders

@@ -26,11 +26,10 @@ local function kernel_for(job)
   local key_bytes = order.info.size + (job.base and ORIGIN_BYTES or 0)
   local step = math.min(GPU.radix_step, math.floor(GPU.local_bytes / DIGITS / key_bytes))
   order.kernels.radix = order.kernels.radix
-    or orders.kernel(order, "sort/radix.cl", {
-      group = DIGITS,
+    or orders.kernel(order, "sort/radix.cl", job.machine, {
       subgroup = SUBGROUP,
       defines = { STEP = step, INDICES = job.base and 1 or 0 },
-    })
+    }, DIGITS)
   return order.kernels.radix, step * DIGITS
 end
 
