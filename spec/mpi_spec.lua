@@ -53,11 +53,10 @@ describe("kalua.mpi's calls #once", function()
   end)
 
   it("move more than 2^31 bytes #slow", function()
-    succeeded(ranks.script(
-      2,
-      [[
+    local too_small = require("kalua").device().max_allocation < 2 ^ 32
+    if too_small then return pending "the device's arrays are too small" end
+    local source = [[
       local n = 2 ^ 31 + 5
-      if ka.device().max_allocation < n then return print "skipped" end
       local a, marks = ka.zeros(n, "u8"), { 1, 2 ^ 30, 2 ^ 30 + 1, 2 ^ 31, 2 ^ 31 + 1, n }
       local function mark(base)
         for i, at in ipairs(marks) do a[at] = base + i end
@@ -70,11 +69,25 @@ describe("kalua.mpi's calls #once", function()
       if mpi.rank == 1 then mark(10) end
       mpi.broadcast(a, { root = 1 })
       check(10)]]
-    ))
+    succeeded(ranks.script(2, source))
   end)
 end)
 
 describe("the MPI examples #once", function()
+  it("solve for heat with the bits of a single process", function()
+    local examples, alone = support.root .. "/examples/", support.folder()
+    local source = [[local heat = require "heat"
+      require("kalua").save("heat.npy", (heat.advance(heat.plate(203, 203), 3)))]]
+    local env = { LUA_PATH = examples .. "?.lua" }
+    succeeded(support.run({ "-e", source }, { cwd = alone, env = env }))
+    for count = 1, 4 do
+      local folder = support.folder()
+      local command = { support.kalua, examples .. "mpi/heat.lua", "203", "3" }
+      assert.matches("%d%d%d steps", succeeded(ranks.launch(count, command, { cwd = folder })))
+      assert.is_true(support.read(alone .. "/heat.npy") == support.read(folder .. "/heat.npy"))
+    end
+  end)
+
   it("sort into even parts, though half the keys are one", function()
     for count = 1, 4 do
       local command = { support.kalua, "examples/mpi/sample_sort.lua", "120000" }
