@@ -2,7 +2,8 @@
 //   AXES   4 or 16: the length of the shape and of each list of strides
 //   TILE   the most elements in a tile
 //   INDEX  an integer type that holds every offset
-//   COPIES  is defined if the result is the one operand, unchanged
+//   STAGE  an unsigned type as large as any number among the arrays
+//   COPIES is defined if the result is the one operand, unchanged
 #include "map.h"
 
 #if AXES == 4
@@ -73,7 +74,7 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
     from##k = AS_GLOBAL(STORED, copy##k);                                                          \
     step##k = here.columns;                                                                        \
   }
-#define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + line *step##k
+#define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + (line * step##k)
 
 FULL_WIDTH kernel void map_strided(PARAMETERS) {
   const run own = own_run(tiles, 1);
@@ -100,8 +101,8 @@ FULL_WIDTH kernel void map_strided(PARAMETERS) {
   }
 }
 #else
-// A group takes a tile, and neighbouring items take neighbours in a
-// row. The operand numbered `transposed` is read down its columns instead, into local memory.
+// A group takes a tile, and neighbouring items take neighbours in a row. The operand numbered
+// `transposed` is read down its columns instead, into local memory.
 // Places outside the arrays read the nearest element inside, so that no load waits on a branch.
 #define PER_ITEM (TILE / KA_GROUP_SIZE)
 #define EACH_PLACE(n) PRAGMA(unroll) for (int n = 0; n < PER_ITEM; n++)

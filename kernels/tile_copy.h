@@ -26,7 +26,8 @@ typedef struct {
 // A square of SIDE vectors is transposed in registers, by zipping its upper half with its lower
 // half once for each bit of a lane's number.
 #define DEFINE_TILE_COPY(TYPE, SIDE)                                                               \
-  typedef TYPE##SIDE loose_##TYPE __attribute__((aligned(sizeof(TYPE))));                          \
+  typedef TYPE any_##TYPE __attribute__((may_alias, aligned(1)));                                  \
+  typedef TYPE##SIDE loose_##TYPE __attribute__((may_alias, aligned(1)));                          \
                                                                                                    \
   KA_INLINE void transpose_square_##TYPE(global TYPE *to, long to_row, global const TYPE *from,    \
                                          long from_column) {                                       \
@@ -45,8 +46,9 @@ typedef struct {
     for (int i = 0; i < SIDE; i++) *(global loose_##TYPE *)(to + i * to_row) = lines[i];           \
   }                                                                                                \
                                                                                                    \
-  KA_INLINE void copy_line_##TYPE(global TYPE *restrict to, long to_step,                          \
-                                  global const TYPE *restrict from, long from_step, long count) {  \
+  KA_INLINE void copy_line_##TYPE(global any_##TYPE *restrict to, long to_step,                    \
+                                  global const any_##TYPE *restrict from, long from_step,          \
+                                  long count) {                                                    \
     if (to_step == 1 && from_step == 0) {                                                          \
       for (long i = 0; i < count; i++) to[i] = *from;                                              \
     } else if (to_step == 1 && from_step == -1) {                                                  \
