@@ -1,6 +1,11 @@
-// Loops in which one item goes through a run of elements, as it does where items are swept.
+// Loops in which one item goes through a run of elements, which suits a CPU.
+//   IN_RUNS  1 for that shape, and 0 where each item takes one step. By default, KA_SWEEPS
 #ifndef RUNS_H
 #define RUNS_H
+
+#ifndef IN_RUNS
+#define IN_RUNS KA_SWEEPS
+#endif
 
 #define PRAGMA(text) _Pragma(#text)
 
@@ -12,7 +17,7 @@ typedef struct {
   long begin, end;
 } run;
 
-#if KA_SWEEPS
+#if IN_RUNS
 // This item's even share of `steps`, which starts at a multiple of `multiple`. It may be empty.
 KA_INLINE run own_run(long steps, long multiple) {
   const long unit = ka_range(0) * multiple, length = (steps + unit - 1) / unit * multiple;

@@ -150,10 +150,7 @@ end
 ---@return kalua.Array
 function ka.concat(list, options)
   if type(list) ~= "table" or list[1] == nil then
-    check.fail(
-      "concat: expected a list of arrays, such as {a, b}, not %s",
-      arguments.describe(list)
-    )
+    check.fail("concat: expected a list of arrays, such as {a, b}, not %s", check.describe(list))
   end
   arguments.array("concat", list[1], "item 1")
   options = check.options("concat", options, CONCAT_OPTIONS)

@@ -82,7 +82,7 @@ local function refuse_negative_exponent(common, _, exponent)
   local least = is_array and exponent:min() or operands.plain(exponent)
   if least < 0 then
     local message = 'pow: %s cannot hold a power of %s; convert the base with :astype("f64")'
-    check.fail(message, common.name, arguments.describe(least))
+    check.fail(message, common.name, check.describe(least))
   end
 end
 
@@ -271,7 +271,7 @@ local function closeness(name)
     options = check.options(name, options, CLOSE_OPTIONS)
     local rtol, atol = options.rtol or 1e-5, options.atol or 1e-8
     if type(rtol) ~= "number" or type(atol) ~= "number" then
-      local given = arguments.describe(type(rtol) ~= "number" and rtol or atol)
+      local given = check.describe(type(rtol) ~= "number" and rtol or atol)
       check.fail("%s: rtol and atol must be numbers, not %s", name, given)
     end
     return apply(

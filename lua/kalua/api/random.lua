@@ -26,10 +26,15 @@ local NORMAL = { f16 = "normal_f32", f32 = "normal_f32", f64 = "normal_f64" }
 
 ---@type fun(operation: string, method: string, info: kalua.TypeInfo): kalua.Generator
 local recipe_for = memoise(function(operation, method, info)
-  local bound = info.kind == "signed" and "long" or "ulong"
-  local defines =
-    { DRAW = method, PER_BLOCK = PER_BLOCK[method], VALUE = info.value, BOUND = bound }
-  return { file = "random.cl", label = operation, info = info, nanoseconds = 2, defines = defines }
+  local defines = { DRAW = method, PER_BLOCK = PER_BLOCK[method], VALUE = info.value }
+  defines.BOUND = info.kind == "signed" and "long" or "ulong"
+  return {
+    file = "random.cl",
+    label = operation,
+    info = info,
+    calculates = true,
+    defines = defines,
+  }
 end)
 
 ---@param operation string
@@ -65,7 +70,7 @@ end
 ---@param seed integer from 0 to 2^64 - 1
 function ka.seed(seed)
   if not dtypes.holds(dtypes.of("u64"), seed) then
-    check.fail("seed: expected a whole number from 0 to 2^64 - 1, not %s", arguments.describe(seed))
+    check.fail("seed: expected a whole number from 0 to 2^64 - 1, not %s", check.describe(seed))
   end
   state.seed, state.counter = seed, 0
 end
@@ -101,7 +106,7 @@ function ka.randint(shape, low, high, dtype)
   arguments.whole("randint", high, "high", info)
   if low > high then
     local message = "randint: low (%s) is above high (%s)"
-    check.fail(message, arguments.describe(low), arguments.describe(high))
+    check.fail(message, check.describe(low), check.describe(high))
   end
   local spread = high - low
   local method = spread >= 0 and spread < 2 ^ 32 and "short_range" or "long_range"

@@ -20,7 +20,7 @@ local recipe_for = memoise(function(operation, info, fp64)
     file = "progression.cl",
     label = operation,
     info = info,
-    nanoseconds = 0.1,
+    calculates = false,
     defines = { VALUE = value },
   }
 end)
@@ -42,7 +42,7 @@ end
 local function finite(operation, value, name)
   local number = (type(value) == "number" or dtypes.of_long(value)) and tonumber(value)
   if not number or number - number ~= 0 then
-    check.fail("%s: %s must be a finite number, not %s", operation, name, arguments.describe(value))
+    check.fail("%s: %s must be a finite number, not %s", operation, name, check.describe(value))
   end
   return number --[[@as number]]
 end
@@ -139,7 +139,7 @@ function ka.linspace(first, last, count, dtype)
   local from, to = finite("linspace", first, "first"), finite("linspace", last, "last")
   if type(count) ~= "number" or count % 1 ~= 0 or count < 0 then
     local message = "linspace: the count must be a whole number, 0 or more, not %s"
-    check.fail(message, arguments.describe(count))
+    check.fail(message, check.describe(count))
   end
   local info = range_type("linspace", dtype == nil and "f32" or dtype)
   local step = count > 1 and (to - from) / (count - 1) or 0
@@ -151,7 +151,7 @@ function ka.linspace(first, last, count, dtype)
   if step % 1 ~= 0 then
     local message =
       "linspace: steps of %s do not suit %s; make floats and convert them with :astype"
-    check.fail(message, arguments.describe(step), info.name)
+    check.fail(message, check.describe(step), info.name)
   end
   return integer_progression("linspace", info, count, from, step)
 end

@@ -26,7 +26,7 @@ function arguments.array(operation, value, what)
   local dtype, is_array = core.type_of(operation, value)
   if not is_array then
     local subject = what and what .. " must be" or "expected"
-    check.fail("%s: %s an array, not %s", operation, subject, arguments.describe(value))
+    check.fail("%s: %s an array, not %s", operation, subject, check.describe(value))
   end
   return dtypes.of(dtype)
 end
@@ -57,7 +57,7 @@ function arguments.axis(operation, axis, ndim)
   if ndim == 0 then check.fail("%s: a 0-dimensional array has no axis", operation) end
   if type(axis) ~= "number" or axis % 1 ~= 0 or axis == 0 or math.abs(axis) > ndim then
     local message = "%s: axis must be from 1 to %d, or from -%d to -1 to count from the end, not %s"
-    check.fail(message, operation, ndim, ndim, arguments.describe(axis))
+    check.fail(message, operation, ndim, ndim, check.describe(axis))
   end
   return axis < 0 and axis + ndim + 1 or axis
 end
@@ -87,7 +87,7 @@ end
 function arguments.whole(operation, value, what, info)
   if dtypes.holds(info, value) then return end
   local fits = "%s: %s must be a whole number that fits %s, not %s"
-  check.fail(fits, operation, what, info.name, arguments.describe(value))
+  check.fail(fits, operation, what, info.name, check.describe(value))
 end
 
 ---An option that is true or false, and false by default.
@@ -98,7 +98,7 @@ end
 function arguments.flag(operation, options, name)
   local value = options[name]
   if value ~= nil and type(value) ~= "boolean" then
-    check.fail("%s: %s must be true or false, not %s", operation, name, arguments.describe(value))
+    check.fail("%s: %s must be true or false, not %s", operation, name, check.describe(value))
   end
   return value or false
 end
@@ -110,7 +110,7 @@ end
 function arguments.base(operation, base)
   if base == nil then return 1 end
   if base ~= 0 and base ~= 1 then
-    check.fail("%s: base must be 0 or 1, not %s", operation, arguments.describe(base))
+    check.fail("%s: base must be 0 or 1, not %s", operation, check.describe(base))
   end
   return base
 end

@@ -1,7 +1,6 @@
 -- Binds an expression to its operands. The result is a form: all that a kernel's text depends on,
 -- made once for each expression and set of types. kernels/operands.h is the kernel's side of it.
 
-local arguments = require "kalua.internal.arguments"
 local check = require "kalua.internal.check"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
@@ -54,7 +53,7 @@ function operands.kind(operation, value, name)
     local subject = name and ("operand '%s'"):format(name) or "an operand"
     local advice = type(value) == "table" and "; make an array of it with ka.array" or ""
     local message = "%s: %s must be an array or a number, not %s%s"
-    check.fail(message, operation, subject, arguments.describe(value), advice)
+    check.fail(message, operation, subject, check.describe(value), advice)
   end
   return (is_array and operands.ARRAY or operands.SCALAR)[dtype]
 end
@@ -128,7 +127,7 @@ local function survey(operation, given)
   for name, value in pairs(given) do
     if type(name) ~= "string" or not name:find("^[%a_][%w_]*$") then
       local message = "%s: operands are given by name, as in {x = x}, and %s is not a name"
-      check.fail(message, operation, arguments.describe(name))
+      check.fail(message, operation, check.describe(name))
     end
     names[#names + 1] = name
     local kind = operands.kind(operation, value, name)
@@ -206,7 +205,7 @@ local function check_whole(form, values)
     if values[k] % 1 ~= 0 or math.abs(values[k]) >= 2 ^ 63 then
       local message = "%s: %s = %s must be a whole number of 64 bits, since neither the result nor "
         .. "any array is a float; pass ka.f32(%s) or ka.f64(%s)"
-      local shown = arguments.describe(values[k])
+      local shown = check.describe(values[k])
       check.fail(message, form.operation, form.names[k], shown, shown, shown)
     end
   end
@@ -224,7 +223,7 @@ function operands.bind(operation, text, given, dtype, exact)
   if type(text) ~= "string" then expression.translate(operation, text, {}) end
   if type(given) ~= "table" then
     local message = "%s: the operands must be a table such as {x = x}, not %s"
-    check.fail(message, operation, arguments.describe(given))
+    check.fail(message, operation, check.describe(given))
   end
   local node = branch(branch(named_forms, operation), text)
   node = branch(node, dtype == nil and NO_DTYPE or dtypes.of(dtype, operation))

@@ -175,7 +175,7 @@ local function run_adjusted(op, form, options, ...)
       if not op.compares then
         local message =
           "%s: %s does not fit %s; convert the array with :astype, or the number with ka.f64"
-        check.fail(message, op.name, arguments.describe(value), common.name)
+        check.fail(message, op.name, check.describe(value), common.name)
       end
       local ka = require "kalua.internal.namespace"
       values = { ... }
