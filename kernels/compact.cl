@@ -125,6 +125,16 @@ KA_INLINE void write_kept(global ITEM *next, global const ITEM *limit, global co
   }
 }
 
+// The same for a whole stretch, which may store one element past those that it keeps.
+KA_INLINE void write_stretch(global ITEM *next, global const TESTED *tested,
+                             global const ITEM *source, long base, long start) {
+#pragma unroll 16
+  for (long k = 0, written = 0; k < STRETCH; k++) {
+    next[written] = item_at(source, base, start + k);
+    written += is_kept(tested, start + k);
+  }
+}
+
 KA_INLINE void write_part(global ITEM *next, global const ITEM *limit, global const TESTED *tested,
                           global const ITEM *source, long base, long start, long end) {
   for (; start + STRETCH <= end; start += STRETCH) {
@@ -132,6 +142,8 @@ KA_INLINE void write_part(global ITEM *next, global const ITEM *limit, global co
     EACH_OF_STRETCH(k) count += is_kept(tested, start + k);
     if (count == STRETCH)
       EACH_OF_STRETCH(k) next[k] = item_at(source, base, start + k);
+    else if (count > 0 && next + count < limit)
+      write_stretch(next, tested, source, base, start);
     else
       write_kept(next, next + count, tested, source, base, start);
     next += count;

@@ -1,9 +1,7 @@
 // Scans, by reduce-then-scan. The axis is cut into `parts` of `run` elements. With several parts, a
-// FOLD step leaves their totals in `upper`; launches with `level` one higher scan those in place,
-// as `lower`; and a last step scans each part, starting from its entry in `upper`.
+// `folding` launch leaves their totals in `upper`; launches with `level` one higher scan those in
+// place, as `lower`; and a last launch scans each part, starting from its entry in `upper`.
 // `width` is the size of a team on a GPU, and the columns on one line on a CPU.
-enum { FOLD, INCLUSIVE, EXCLUSIVE };
-
 #if KA_GPU
 #include "fold/gpu.h"
 
@@ -56,16 +54,17 @@ KA_INLINE void store_tile(team own, local const accumulator *tile, cursor first,
   }
 }
 
-// Every step passes every barrier. Past its end a tile holds copies of its last element, which
+// Every launch passes every barrier. Past its end a tile holds copies of its last element, which
 // reach no result; an idle team reads nothing, since the tile that it repeats may be changing.
-kernel void scan(global void *result, global void *lower, global void *upper, int level, int step,
-                 long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
+kernel void scan(global void *result, global void *lower, global void *upper, int level,
+                 int folding, int exclusive, long slabs, long parts, long run, long width,
+                 VALUE init, CURSOR_PARAMETERS) {
   local accumulator tile[GROUP_ITEMS * TILE_DEPTH], shared[GROUP_ITEMS];
   const cursor first = FIRST_CURSOR;
   const team own = join_team(ka_group_index(), ka_local_index(), width, slabs, parts, run, first);
   local accumulator *stretch = tile + own.item * TILE_DEPTH;
   global accumulator *total = (global accumulator *)upper + own.index;
-  const bool folds = step == FOLD && !own.idle, scans = step != FOLD && !own.idle;
+  const bool folds = folding && !own.idle, scans = !folding && !own.idle;
 
   accumulator share = lift(neutral), carry = lift(init);
   if (scans && parts > 1) carry = *total;
@@ -80,7 +79,7 @@ kernel void scan(global void *result, global void *lower, global void *upper, in
   if (scans) share = fold_stretch(stretch);
   const accumulator before = scan_team(ka_context, own, share, neutral, shared);
   if (folds && own.member == own.size - 1) *total = combine(before, share);
-  if (scans) scan_stretch(stretch, combine(carry, before), neutral, step == EXCLUSIVE);
+  if (scans) scan_stretch(stretch, combine(carry, before), neutral, exclusive);
   ka_barrier();
   if (scans) store_tile(own, tile, first, level == 0, result, lower);
 }
@@ -108,17 +107,18 @@ KA_INLINE void scan_rows(global void *result, cursor first, job current, long st
 
 #else
 #if BUILT_IN
-// The last lanes of `left`, followed by the first ones of `right`.
-#define SHIFT_1(left, right) (vector)(left.sf, right.s012, right.s3456, right.s789abcde)
-#define SHIFT_2(left, right) (vector)(left.sef, right.s01, right.s2345, right.s6789abcd)
-#define SHIFT_4(left, right) (vector)(left.scdef, right.s0123, right.s456789ab)
-#define SHIFT_8(left, right) (vector)(left.hi, right.lo)
+// The last `n` lanes of `left`, followed by the first ones of `right`. Swizzles would take
+// several instructions.
+#define FOUR_FROM(k) k, k + 1, k + 2, k + 3
+#define SHIFT(left, right, n)                                                                      \
+  __builtin_shufflevector(left, right, FOUR_FROM(16 - n), FOUR_FROM(20 - n), FOUR_FROM(24 - n),    \
+                          FOUR_FROM(28 - n))
 
 KA_INLINE vector scan_lanes(vector values, vector neutral) {
-  values = combine_vectors(SHIFT_1(neutral, values), values);
-  values = combine_vectors(SHIFT_2(neutral, values), values);
-  values = combine_vectors(SHIFT_4(neutral, values), values);
-  return combine_vectors(SHIFT_8(neutral, values), values);
+  values = combine_vectors(SHIFT(neutral, values, 1), values);
+  values = combine_vectors(SHIFT(neutral, values, 2), values);
+  values = combine_vectors(SHIFT(neutral, values, 4), values);
+  return combine_vectors(SHIFT(neutral, values, 8), values);
 }
 
 // Scans `count` elements, a multiple of LANES, and returns their fold.
@@ -128,7 +128,7 @@ KA_INLINE VALUE scan_vectors(global void *result, cursor at, int count, bool exc
   for (int done = 0; done < count; done += LANES) {
     const vector scanned = scan_lanes(read_vector(after(at, done)), at.neutral);
     const vector through = combine_vectors(total, scanned);
-    const lanes results = {combine_vectors(base, exclusive ? SHIFT_1(total, through) : through)};
+    const lanes results = {combine_vectors(base, exclusive ? SHIFT(total, through, 1) : through)};
     EACH_LANE(lane) write_scanned(result, after(at, done + lane), results.lane[lane]);
     total = combine_vectors(total, scanned.sf);
   }
@@ -155,9 +155,10 @@ KA_INLINE accumulator scan_block(global void *result, cursor at, int count, bool
 }
 #endif
 
-// `carry` has the fold of all before the job's part, for each of its columns.
+// `carry` has the fold of all before the job's part, for each of its columns. If there are
+// several parts, it is left with this one's own fold.
 KA_INLINE void scan_job(global void *result, cursor first, job current, long run, int width,
-                        bool exclusive, const accumulator *carry) {
+                        bool exclusive, accumulator *carry) {
   accumulator levels[MAX_LEVELS * STRIP], base[STRIP];
   cascade blocks = {levels, width, 0, 0};
   const long end = min((current.part + 1) * run, first.length);
@@ -175,6 +176,7 @@ KA_INLINE void scan_job(global void *result, cursor first, job current, long run
 #endif
     cascade_push(&blocks);
   }
+  if (run < first.length) cascade_total(blocks, first.neutral, carry);
 }
 
 // Replaces the totals of the few parts that a CPU makes by the folds of all before each.
@@ -183,33 +185,39 @@ KA_INLINE void scan_parts(global accumulator *lower, cursor first, job current, 
   for (current.part = 0; current.part < first.length; current.part++) {
     global accumulator *totals = lower + job_index(current, first.length, first.columns);
     EACH_COLUMN(k, width) {
-      const accumulator total = totals[k];
+      const accumulator total = current.part + 1 < first.length ? totals[k] : lift(first.neutral);
       totals[k] = carry[k];
       carry[k] = combine(carry[k], total);
     }
   }
 }
 
+// The first part needs no carry, so the folding launch scans it outright; and nothing needs the
+// last part's total. Each launch thus leaves out one part, which spares a few cores much reading.
 FULL_WIDTH
-kernel void scan(global void *result, global void *lower, global void *upper, int level, int step,
-                 long slabs, long parts, long run, long width, VALUE init, CURSOR_PARAMETERS) {
+kernel void scan(global void *result, global void *lower, global void *upper, int level,
+                 int folding, int exclusive, long slabs, long parts, long run, long width,
+                 VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;
-  job current = first_job(ka_index(), ka_range(0), slabs, parts, first.columns, width);
-  for (; current.remaining > 0; current = next_job(current, parts, first.columns, width)) {
+  const long taken = parts > 1 ? parts - 1 : 1;
+  job next = first_job(ka_index(), ka_range(0), slabs, taken, first.columns, width);
+  for (; next.remaining > 0; next = next_job(next, taken, first.columns, width)) {
+    job current = next;
+    current.part += parts > 1 && !folding;
     global accumulator *totals =
         (global accumulator *)upper + job_index(current, parts, first.columns);
     accumulator carry[STRIP];
     const int strip = job_width(current, width);
-    if (step == FOLD) {
+    if (folding && current.part > 0) {
       fold_job(first, current, run, strip, carry);
-      EACH_COLUMN(k, strip) totals[k] = carry[k];
-      continue;
+    } else {
+      EACH_COLUMN(k, strip) carry[k] = current.part > 0 ? totals[k] : lift(init);
+      if (level == 0)
+        scan_job(result, first, current, run, strip, exclusive, carry);
+      else
+        scan_parts(lower, first, current, strip, carry);
     }
-    EACH_COLUMN(k, strip) carry[k] = parts > 1 ? totals[k] : lift(init);
-    if (level == 0)
-      scan_job(result, first, current, run, strip, step == EXCLUSIVE, carry);
-    else
-      scan_parts(lower, first, current, strip, carry);
+    if (folding) EACH_COLUMN(k, strip) totals[k] = carry[k];
   }
 }
 #endif

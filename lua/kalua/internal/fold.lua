@@ -52,7 +52,7 @@ end
 ---@return number
 local function most_alone(form, built_in, traits)
   if not built_in or traits.source then return tiles.CPU.alone_scalars end
-  local bytes = traits.scans and 4 * form.result.size or 0
+  local bytes = traits.scans and form.result.size or 0
   for _, kind in ipairs(form.kinds) do
     bytes = bytes + (kind.array and kind.info.size or 0)
   end

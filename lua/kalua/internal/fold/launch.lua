@@ -9,9 +9,6 @@ local launch = {}
 local CPU, GPU = tiles.CPU, tiles.GPU
 local ceil, floor, max, min = math.ceil, math.floor, math.max, math.min
 
--- scan.cl's steps.
-local FOLD, INCLUSIVE, EXCLUSIVE = 0, 1, 2
-
 ---A fold's kernel for one kind of layout on one machine.
 ---@class (private) kalua.FoldKernel
 ---@field launcher kalua.Kernel
@@ -19,6 +16,7 @@ local FOLD, INCLUSIVE, EXCLUSIVE = 0, 1, 2
 ---@field alone integer the most elements that a CPU keeps to one core
 ---@field group integer
 ---@field depth integer elements that an item takes of a tile
+---@field spare_parts integer that each of a CPU's launches leaves out
 ---@field strip integer the most columns in a CPU's job
 
 ---@param fold kalua.Fold
@@ -73,6 +71,7 @@ local function build(fold, view, machine)
     group = group,
     depth = depth,
     strip = strip,
+    spare_parts = fold.scans and 1 or 0,
   }
 end
 
@@ -120,7 +119,7 @@ local function cut_for_cpu(kernel, view, length, level)
   if jobs >= 2 * items or length <= CPU.min_run * items then
     return launcher, min(items, jobs), 1, length, view.line
   end
-  local run = ceil(length / items / CPU.min_run) * CPU.min_run
+  local run = ceil(length / (items + kernel.spare_parts) / CPU.min_run) * CPU.min_run
   return launcher, items, ceil(length / run), run, view.line
 end
 
@@ -228,28 +227,27 @@ end
 ---@param level integer
 ---@param length integer
 ---@param lower kalua.Array
----@param last_step integer
-local function scan_level(call, kernel, level, length, lower, last_step)
+---@param exclusive 0|1
+local function scan_level(call, kernel, level, length, lower, exclusive)
   local view = call.view
   local k, range, parts, run, width = cut(kernel, view, length, level)
   local upper = totals_for(call, parts)
-  local function run_step(step)
+  local function pass(folding)
     -- stylua: ignore
-    k:over(range, call.result, lower, upper, level, step, view.slabs, parts, run, width, call.init,
-      length, view.columns, call.neutral, unpack(call.values))
+    k:over(range, call.result, lower, upper, level, folding, exclusive, view.slabs, parts, run,
+      width, call.init, length, view.columns, call.neutral, unpack(call.values))
   end
-  if parts == 1 then return run_step(last_step) end
-  run_step(FOLD)
-  scan_level(call, kernel, level + 1, parts, upper, EXCLUSIVE)
-  run_step(last_step)
+  if parts == 1 then return pass(0) end
+  pass(1)
+  scan_level(call, kernel, level + 1, parts, upper, 1)
+  pass(0)
   upper:free()
 end
 
 ---@param call kalua.FoldCall
 ---@param exclusive boolean?
 function launch.scan(call, exclusive)
-  local step = exclusive and EXCLUSIVE or INCLUSIVE
-  scan_level(call, prepare(call), 0, call.view.length, call.result, step)
+  scan_level(call, prepare(call), 0, call.view.length, call.result, exclusive and 1 or 0)
 end
 
 return launch
