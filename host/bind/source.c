@@ -1,7 +1,6 @@
 // Kernel sources: from Lua's description of one, from files, and from the embedded kernels.
 #include "bind/call.h"
 #include "bind/value.h"
-#include "runtime/cache.h"
 #include "support/embedded.h"
 #include "support/file.h"
 
@@ -97,16 +96,10 @@ static int l_embedded_text(lua_State *L) {
   return file != NULL;
 }
 
-static int l_cache_folder(lua_State *L) {
-  lua_pushstring(L, ka_cache_folder());
-  return 1;
-}
-
 void ka_bind_source(lua_State *L) {
   static const luaL_Reg functions[] = {{"read_source", l_read_source},
                                        {"is_file", l_is_file},
                                        {"embedded_text", l_embedded_text},
-                                       {"cache_folder", l_cache_folder},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

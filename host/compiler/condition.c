@@ -24,10 +24,10 @@ enum { LEVELS = sizeof operators / sizeof *operators };
 
 static value conditional(parser *p);
 
-static const ka_token *accept(parser *p, const char *texts) {
-  if (p->rest.count == 0 || !ka_is_among(p->rest.at, texts)) return NULL;
+static bool accept(parser *p, const char *texts) {
+  if (p->rest.count == 0 || !ka_is_among(p->rest.at, texts)) return false;
   p->rest = ka_tokens_from(p->rest, 1);
-  return p->rest.at - 1;
+  return true;
 }
 
 static void expect(parser *p, const char *text) {
@@ -109,7 +109,7 @@ static value apply(parser *p, const ka_token *op, value left, value right) {
 static value binary(parser *p, int level) {
   if (level == LEVELS) return unary(p);
   value left = binary(p, level + 1);
-  for (const ka_token *op; (op = accept(p, operators[level]));) {
+  for (const ka_token *op = p->rest.at; accept(p, operators[level]); op = p->rest.at) {
     bool decided = ka_is(op, left.bits ? "||" : "&&");
     p->unused += decided;
     value right = binary(p, level + 1);

@@ -71,6 +71,22 @@ void ka_write_hidden_parameter(ka_writer *w, ka_hidden hidden) {
   ka_write_hidden(w, hidden);
 }
 
+// The user's own attributes, but for the group, which the variant has taken over.
+static void write_attributes(ka_writer *w) {
+  const ka_unit *unit = w->unit;
+  for (int at = unit->kernel->begin; at < unit->kernel->body; at = ka_after(unit, at)) {
+    const int end = ka_after(unit, at + 1);
+    if (!ka_reads(unit, at, "__attribute__") ||
+        ka_find(unit, at + 3, end, "reqd_work_group_size vec_type_hint") < end)
+      continue;
+    ka_write_tokens(w, at, end);
+    KA_WRITE(w, "\n");
+  }
+  // Says that a lone item is vectorised already. Intel's runtime would try for seconds otherwise.
+  if (ka_variant_group_size(w->variant) == 1)
+    KA_WRITE(w, "__attribute__((vec_type_hint(uint4)))\n");
+}
+
 static void write_signature(ka_writer *w) {
   const ka_variant *variant = w->variant;
   int group[3] = {ka_variant_group_size(variant), 1, 1};
@@ -81,6 +97,7 @@ static void write_signature(ka_writer *w) {
            group[2]);
   if (variant->shuffle == KA_SHUFFLE_EXTENSION)
     KA_WRITE(w, "__attribute__((intel_reqd_sub_group_size(%d)))\n", variant->subgroup);
+  write_attributes(w);
   KA_WRITE(w, "void " KA_KERNEL_PREFIX "%s(", w->unit->name);
   for (int i = 0; i < w->unit->parameter_count; i++) {
     write_raw_parameter(w, i);

@@ -83,11 +83,12 @@ static bool take(reader *in, ka_token *token) {
   return true;
 }
 
-// Reads from the opening parenthesis to the closing one.
+// Reads from the opening parenthesis to the closing one, if the macro takes arguments.
 static argument *read_arguments(reader *in, const ka_token *name) {
   const ka_macro *macro = name->word->macro;
   int wanted = macro->parameter_count, count = 1, depth = 0;
   argument *arguments = ka_job_alloc(in->job, (size_t)(wanted + 1) * sizeof *arguments);
+  if (!macro->takes_arguments) return arguments;
   in->job->token_count += wanted;
   ka_token token;
   take(in, &token);
@@ -209,9 +210,7 @@ static void expand(ka_job *job, ka_tokens input, ka_tokens *output, int depth) {
       continue;
     }
     frame *call = ka_job_alloc(job, sizeof *call);
-    argument none = {0};
-    call->rest =
-        substitute(&in, &token, macro->takes_arguments ? read_arguments(&in, &token) : &none);
+    call->rest = substitute(&in, &token, read_arguments(&in, &token));
     call->macro = macro;
     call->below = in.top;
     in.top = call;

@@ -129,5 +129,5 @@ bool ka_unit_keeps(const ka_unit *unit, const ka_definition *definition);
 bool ka_site_is_index(const ka_site *site);
 
 // Adds "file:line: what went wrong" for a fault that the site reported.
-void ka_site_describe(const ka_unit *unit, int site, int64_t index, int64_t length,
+void ka_site_describe(const ka_unit *unit, int number, int64_t index, int64_t length,
                       const char *label, ka_text *text);

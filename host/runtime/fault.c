@@ -26,7 +26,8 @@ static bool open_faults(ka_device *device, ka_error *error) {
   faults->buffer = clCreateBuffer(device->context, flags, BUFFER_BYTES, &faults->host, &status);
   if (status != CL_SUCCESS) {
     free(faults);
-    return ka_cl_fail(error, "making the fault record", status);
+    ka_cl_fail(error, "making the fault record", status);
+    return false;
   }
   device->faults = faults;
   return true;

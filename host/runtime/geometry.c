@@ -44,7 +44,7 @@ static void choose_group(ka_launch *launch) {
     bool is_long = extent >= USUAL_GROUP && !device->traits.target.gpu_shape;
     int64_t size = is_long ? room : extent >= WARP ? WARP : power_of_two_from(extent);
     launch->variant.group[d] = size < room ? (int)size : room;
-    room /= launch->variant.group[d];
+    room = size < room ? room / (int)size : 1;
   }
   launch->variant.group[0] = room;
 }

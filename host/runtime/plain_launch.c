@@ -89,6 +89,28 @@ static bool enqueue(ka_plain_kernel *kernel, const ka_ndrange *range, const ka_a
   return started;
 }
 
+static bool enqueue_staged(ka_plain_kernel *kernel, const ka_ndrange *range,
+                           const ka_argument *given, ka_error *error) {
+  const int count = kernel->signature.count;
+  ka_argument arguments[KA_MAX_PARAMETERS];
+  ka_array copies[KA_MAX_PARAMETERS];
+  bool done = true;
+  for (int i = 0; i < count; i++) {
+    arguments[i] = given[i];
+    copies[i].storage = NULL;
+    if (done && given[i].array && given[i].array->offset)
+      done = stage(arguments, given, i, copies, error);
+  }
+  done = done && enqueue(kernel, range, arguments, error);
+  for (int i = 0; i < count; i++) {
+    if (done && arguments[i].array != given[i].array && kernel->signature.parameters[i].written)
+      done = ka_array_copy(given[i].array, arguments[i].array, error);
+  }
+  for (int i = 0; i < count; i++)
+    if (copies[i].storage) ka_array_free(&copies[i]);
+  return done;
+}
+
 bool ka_plain_launch(ka_plain_kernel *kernel, const ka_ndrange *range, const ka_argument *given,
                      ka_error *error) {
   const ka_signature *signature = &kernel->signature;
@@ -102,22 +124,5 @@ bool ka_plain_launch(ka_plain_kernel *kernel, const ka_ndrange *range, const ka_
     return false;
   for (cl_uint d = 0; d < range->ndims; d++)
     if (range->items[d] == 0) return true;
-
-  ka_argument arguments[KA_MAX_PARAMETERS];
-  ka_array copies[KA_MAX_PARAMETERS];
-  bool done = true;
-  for (int i = 0; i < signature->count; i++) {
-    arguments[i] = given[i];
-    copies[i].storage = NULL;
-    if (done && given[i].array && given[i].array->offset)
-      done = stage(arguments, given, i, copies, error);
-  }
-  done = done && enqueue(kernel, range, arguments, error);
-  for (int i = 0; i < signature->count; i++) {
-    if (done && arguments[i].array != given[i].array && signature->parameters[i].written)
-      done = ka_array_copy(given[i].array, arguments[i].array, error);
-  }
-  for (int i = 0; i < signature->count; i++)
-    if (copies[i].storage) ka_array_free(&copies[i]);
-  return done;
+  return enqueue_staged(kernel, range, given, error);
 }

@@ -103,10 +103,12 @@ KA_FOR_EACH_TYPE(KA_DEFINE_COMBINE)
     }                                                                                              \
     const T total = value;                                                                         \
     if (exclusive) value = ka_shfl_up(value, 1);                                                   \
+    const bool joins = span == KA_SPAN_GROUP && KA_NUM_SUBGROUPS > 1;                              \
+    const int last = ka_subgroup_size() - 1, id = ka_subgroup_id();                                \
+    const T before = joins ? ka_totals(ka_context, op, total, last, id) : total;                   \
+    /* Before ka_totals, this test would become a 5-bit switch, which Oclgrind gets wrong. */      \
     if (exclusive && ka_lane() == 0) value = ka_neutral(op, value);                                \
-    if (span == KA_SPAN_SUBGROUP || KA_NUM_SUBGROUPS == 1) return value;                           \
-    const T before = ka_totals(ka_context, op, total, ka_subgroup_size() - 1, ka_subgroup_id());   \
-    return ka_subgroup_id() > 0 ? ka_combine(op, before, value) : value;                           \
+    return joins && id > 0 ? ka_combine(op, before, value) : value;                                \
   }
 
 #endif

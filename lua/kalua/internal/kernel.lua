@@ -100,10 +100,9 @@ local function resolve_group(base, options)
   local sizes = {}
   for key, size in pairs(group) do
     local defined = options.defines and options.defines[size]
-    if type(size) == "string" then
-      size = type(defined) == "number" and defined or core.kernel_constant(base, size)
-    end
-    sizes[key] = size
+    sizes[key] = type(defined) == "number" and defined
+      or type(size) == "string" and core.kernel_constant(base, size)
+      or size
   end
   return overlay(options, { group = sizes })
 end
