@@ -77,6 +77,7 @@ describe("sort", function()
 
   it("orders sorted, reversed, constant, few-valued and sawtooth inputs", function()
     local patterns = { "i", "-i", "7 + 0 * i", "i * 7919 % 3", "i % 1000", "abs(i - 9000)" }
+    patterns[#patterns + 1] = "i == 20011 and 0 or i" -- in order but for the last
     for _, pattern in ipairs(patterns) do
       local at, values = loadstring("local abs, i = math.abs, ... return " .. pattern), {}
       for i = 1, 20011 do
@@ -84,6 +85,7 @@ describe("sort", function()
       end
       check_sort(ka.array(values, "f32"), {})
       check_argsort(ka.array(values, "f32"), {})
+      check_sort(ka.array(values, "f32"):slice { 1, 5000 }, {})
     end
   end)
 

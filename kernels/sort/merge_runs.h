@@ -106,12 +106,25 @@ ONE_COPY long merge(const Row *row, global const Item *from, long length, Pair p
   return a - pair.begin;
 }
 
+// Whether places [begin, end) of a row need no sorting. Most that do show it in their first block.
+KA_INLINE bool is_in_order(const Row *row, long begin, long end) {
+  int falls = 0;
+  for (long block = begin + 1; block < end && !falls; block += BLOCK) {
+    const int count = min((long)BLOCK, end - block);
+    ITEM_LOOP
+    for (int i = 0; i < count; i++)
+      falls |= precedes(row, make_item(row, block + i), make_item(row, block + i - 1));
+  }
+  return !falls;
+}
+
 // Sorts places [begin, end) of a row into `target`. Runs are merged as soon as both exist, while
 // they are still in the cache.
 KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end,
                           global Item *target, global Item *spare) {
   const long length = end - begin;
-  const int levels = 64 - clz((ulong)(length - 1) / BLOCK);
+  const bool in_order = length > 8 * BLOCK && is_in_order(row, begin, end);
+  const int levels = in_order ? 0 : 64 - clz((ulong)(length - 1) / BLOCK);
   for (long block = 0; block < length; block += BLOCK) {
     global Item *from = levels % 2 ? spare : target, *to = levels % 2 ? target : spare;
     const int count = min((long)BLOCK, length - block);
@@ -120,11 +133,13 @@ KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end
 #endif
     ITEM_LOOP
     for (int i = 0; i < count; i++) from[block + i] = make_item(row, begin + block + i);
-    sort_block(row, from + block, count);
-    if (levels == 0 && pass->last) make_results(*row, from, count);
-    for (long run = BLOCK; run < length && (block & run || block + count == length); run *= 2) {
+    if (!in_order) sort_block(row, from + block, count);
+    if (levels == 0 && pass->last) make_results(*row, from + block, count);
+    for (int level = 0; level < levels; level++) {
+      const long run = (long)BLOCK << level;
+      if (!(block & run) && block + count < length) break;
       const Pair pair = pair_from(block & -(2 * run), run, length);
-      merge(row, from, length, pair, pair.begin, pair.end, 0, pass->last && 2 * run >= length, to);
+      merge(row, from, length, pair, pair.begin, pair.end, 0, pass->last && level == levels - 1, to);
       global Item *merged = to;
       to = from, from = merged;
     }
