@@ -139,7 +139,8 @@ KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end
       const long run = (long)BLOCK << level;
       if (!(block & run) && block + count < length) break;
       const Pair pair = pair_from(block & -(2 * run), run, length);
-      merge(row, from, length, pair, pair.begin, pair.end, 0, pass->last && level == levels - 1, to);
+      merge(row, from, length, pair, pair.begin, pair.end, 0, pass->last && level == levels - 1,
+            to);
       global Item *merged = to;
       to = from, from = merged;
     }
