@@ -158,6 +158,15 @@ describe("a job #once", function()
     assert.equal("bye!\n", printed)
   end)
 
+  it("leaves drivers free to load their own C++ library", function()
+    local source = [[
+      assert(not io.open("/proc/self/maps"):read("*a"):find "/hwloc/hwloc_")
+      assert(not os.getenv "HWLOC_PLUGINS_PATH")]]
+    local command =
+      { "env", "-u", "HWLOC_PLUGINS_PATH", support.kalua, "-lkalua.mpi", "-e", source }
+    succeeded(ranks.launch(2, command, { bind = "none" }))
+  end)
+
   it("fills one cold kernel cache from every rank at once", function()
     local folder = support.folder()
     local options = { env = { KALUA_CACHE_DIR = folder, POCL_CACHE_DIR = folder .. "/pocl" } }

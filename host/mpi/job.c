@@ -46,12 +46,21 @@ static bool has_launcher(void) {
   return getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("OMPI_COMM_WORLD_RANK");
 }
 
+// hwloc's plugins would load the system's libstdc++, after which an OpenCL driver that brings a
+// newer one, as Intel's does, fails to load. MPI does not need them. A user's own value stands.
+static void start_mpi(void) {
+  static const char plugins[] = "HWLOC_PLUGINS_PATH";
+  const bool lent = !getenv(plugins) && setenv(plugins, "/dev/null", 0) == 0;
+  int threading;
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+  if (lent) unsetenv(plugins);
+}
+
 const ka_job *ka_job_join(void) {
   if (job.size) return &job;
   job.size = 1;
   if (!has_launcher()) return &job;
-  int threading;
-  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+  start_mpi();
   MPI_Comm_dup(MPI_COMM_WORLD, &job.world);
   MPI_Comm_rank(job.world, &job.rank);
   MPI_Comm_size(job.world, &job.size);
