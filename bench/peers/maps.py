@@ -1,4 +1,4 @@
-"""Peers for bench/maps.lua. Each uses its library's own array operations."""
+"""Peers for bench/maps.lua. Each fuses an expression where its library can."""
 
 import math
 
@@ -18,7 +18,7 @@ def fused(x, y, z):
     return 2 * x + 3 * y - z + 1000000
 
 
-@peer(f"{ARRAY_LIBRARIES} PyOpenCL", "map/fused/{dtype}/{n}")
+@peer(ARRAY_LIBRARIES, "map/fused/{dtype}/{n}")
 def fused_map(library, dtype, n):
     function = library.xp.fuse(fused) if library.name == "CuPy" else fused
     x, y, z = operands(library, 3, n, dtype)
@@ -31,17 +31,36 @@ def add(library, dtype, n):
     return lambda: x + y
 
 
-@peer(f"{ARRAY_LIBRARIES} PyOpenCL", "map/exp_sin/{dtype}/{n}")
+@peer(ARRAY_LIBRARIES, "map/exp_sin/{dtype}/{n}")
 def exp_sin(library, dtype, n):
     x, maths = library.random(n, dtype), library.xp
-    if library.name == "PyOpenCL":
-        from pyopencl import clmath as maths
 
     def product(x):
         return maths.exp(x) * maths.sin(x)
 
     function = library.xp.fuse(product) if library.name == "CuPy" else product
     return lambda: function(x)
+
+
+def pyopencl_map(library, expression, names, dtype, n):
+    """One fused kernel, as ka.map is."""
+    from pyopencl.elementwise import ElementwiseKernel
+
+    c_type = "float" if dtype is np.float32 else "uint"
+    parameters = ", ".join(f"{c_type} *{name}" for name in ["out", *names])
+    kernel = ElementwiseKernel(library.context, parameters, f"out[i] = {expression}")
+    inputs = operands(library, len(names), n, dtype)
+    return lambda: kernel(library.xp.empty_like(inputs[0]), *inputs)
+
+
+@peer("PyOpenCL", "map/fused/{dtype}/{n}")
+def pyopencl_fused(library, dtype, n):
+    return pyopencl_map(library, "2 * x[i] + 3 * y[i] - z[i] + 1000000", "xyz", dtype, n)
+
+
+@peer("PyOpenCL", "map/exp_sin/{dtype}/{n}")
+def pyopencl_exp_sin(library, dtype, n):
+    return pyopencl_map(library, "exp(x[i]) * sin(x[i])", "x", dtype, n)
 
 
 @peer(ARRAY_LIBRARIES, "maths/{name}/{dtype}/{n}")
