@@ -21,15 +21,17 @@ MAGNITUDE(float, fabs)
 MAGNITUDE(double, fabs)
 #endif
 
-// floor and its kin. The swept devices' own do not use the processor's rounding instructions.
+// Functions that are one vector instruction, which CPU drivers' built-ins do not always become.
 #if KA_SWEEPS
 #define QUICK(name, TYPE, suffix) KA_OVERLOAD TYPE quick_##name(TYPE x) { return __builtin_##name##suffix(x); }
 #else
 #define QUICK(name, TYPE, suffix) KA_OVERLOAD TYPE quick_##name(TYPE x) { return name(x); }
 #endif
 QUICK(floor, float, f) QUICK(ceil, float, f) QUICK(trunc, float, f) QUICK(rint, float, f)
+QUICK(sqrt, float, f)
 #if KA_FP64
 QUICK(floor, double, ) QUICK(ceil, double, ) QUICK(trunc, double, ) QUICK(rint, double, )
+QUICK(sqrt, double, )
 #endif
 // clang-format on
 

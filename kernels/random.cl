@@ -3,6 +3,7 @@
 //   VALUE           the type that it is computed in
 //   LANES           the steps that a vector holds
 //   BOUND           the type of an integer range's ends
+#include "expression.h"
 #include "half.h"
 #include "runs.h"
 
@@ -26,7 +27,7 @@ DRAW_FUNCTION(uniform_f32){EACH_WORD(ka_rand_from_bits)}
 // Box and Muller's transform gives two independent values.
 #define NORMAL_PAIR(values, REAL, radial, angle)                                                   \
   do {                                                                                             \
-    const REAL radius = sqrt(-2 * ka_log(radial));                                                 \
+    const REAL radius = quick_sqrt(-2 * ka_log(radial));                                           \
     (values)[0] = radius * ka_cos(angle);                                                          \
     (values)[1] = radius * ka_sin(angle);                                                          \
   } while (0)

@@ -36,6 +36,15 @@
 #define KA_THIRD KA_PICK(0x1.555556p-2f, 0x1.5555555555555p-2)
 #define KA_THIRD_LOW KA_PICK(-0x1.555556p-27f, 0x1.5555555555555p-56)
 
+// The compiler's own forms of the simplest functions: some drivers' built-ins stay calls until
+// after loops have been vectorised.
+#define KA_OWN(name, ...) KA_PICK(__builtin_##name##f, __builtin_##name)(__VA_ARGS__)
+#define KA_FMA(a, b, c) KA_OWN(fma, a, b, c)
+#define KA_FABS(x) KA_OWN(fabs, x)
+#define KA_COPYSIGN(x, y) KA_OWN(copysign, x, y)
+#define KA_SQRT(x) KA_OWN(sqrt, x)
+#define KA_TRUNC(x) KA_OWN(trunc, x)
+
 // Series. Each sums the terms from the power `first` to `last` and divides by x to the `first`.
 
 // x^n / n! for every `step`th n. `power` is x^step, negated for a series that alternates.
@@ -45,21 +54,21 @@
   KA_REAL sum = 1 / (KA_REAL)factorial;                                                            \
   _Pragma("unroll") for (int n = (last); n > (first); n -= (step)) {                               \
     factorial /= (step) == 1 ? n : n * (n - 1);                                                    \
-    sum = fma(sum, power, 1 / (KA_REAL)factorial);                                                 \
+    sum = KA_FMA(sum, power, 1 / (KA_REAL)factorial);                                              \
   }
 
 // x^n / n for odd n. `square` is x^2 for atanh, and its negative for atan.
 #define KA_ODD_SERIES(sum, square, first, last)                                                    \
   KA_REAL sum = 1 / (KA_REAL)(last);                                                               \
   _Pragma("unroll") for (int n = (last)-2; n >= (first); n -= 2) {                                 \
-    sum = fma(sum, square, 1 / (KA_REAL)n);                                                        \
+    sum = KA_FMA(sum, square, 1 / (KA_REAL)n);                                                     \
   }
 
 // The rounded product of two pairs. `low` takes what rounding left out.
 KA_OVERLOAD KA_REAL ka_pair_product(KA_REAL a, KA_REAL a_low, KA_REAL b, KA_REAL b_low,
                                     KA_REAL *low) {
   const KA_REAL high = a * b;
-  *low = fma(a, b_low, fma(a_low, b, fma(a, b, -high)));
+  *low = KA_FMA(a, b_low, KA_FMA(a_low, b, KA_FMA(a, b, -high)));
   return high;
 }
 
@@ -81,15 +90,16 @@ KA_OVERLOAD KA_REAL ka_scale(KA_REAL x, KA_SIGNED k) {
 KA_OVERLOAD KA_REAL ka_exp_parts(KA_REAL x, KA_REAL low, KA_SIGNED *k) {
   const KA_REAL limit = KA_PICK(110, 760); // past this the result is 0 or infinite
   const KA_REAL rounder = 3 * KA_TWO_TO(KA_FRACTION_BITS - 1);
-  low = fabs(x) < limit ? low : 0;
+  low = KA_FABS(x) < limit ? low : 0;
   x = x > limit ? limit : x;
   x = x < -limit ? -limit : x;
-  const KA_REAL rounded = fma(x, KA_LOG2E, rounder), doublings = rounded - rounder;
+  const KA_REAL rounded = KA_FMA(x, KA_LOG2E, rounder), doublings = rounded - rounder;
   *k = KA_BITS_OF(rounded) - KA_BITS_OF(rounder);
-  const KA_REAL rest = fma(doublings, -KA_LN2, x), rest_low = fma(doublings, -KA_LN2_LOW, low);
+  const KA_REAL rest = KA_FMA(doublings, -KA_LN2, x),
+                rest_low = KA_FMA(doublings, -KA_LN2_LOW, low);
   const KA_REAL r = rest + rest_low;
   KA_FACTORIAL_SERIES(tail, r, 2, KA_PICK(7, 13), 1)
-  return rest + fma(r * r, tail, rest_low);
+  return rest + KA_FMA(r * r, tail, rest_low);
 }
 
 // e^(x + low) * 2^shift.
@@ -102,7 +112,7 @@ KA_OVERLOAD KA_REAL ka_exp_shifted(KA_REAL x, KA_REAL low, int shift) {
 // e to the product of x and a pair.
 KA_OVERLOAD KA_REAL ka_exp_product(KA_REAL x, KA_REAL y, KA_REAL y_low) {
   const KA_REAL high = x * y;
-  return ka_exp_shifted(high, fma(x, y_low, fma(x, y, -high)), 0);
+  return ka_exp_shifted(high, KA_FMA(x, y_low, KA_FMA(x, y, -high)), 0);
 }
 
 KA_OVERLOAD KA_REAL ka_exp(KA_REAL x) {
@@ -123,22 +133,22 @@ KA_OVERLOAD KA_REAL ka_exp10(KA_REAL x) {
 KA_OVERLOAD KA_REAL ka_expm1(KA_REAL x) {
   KA_SIGNED k;
   const KA_REAL p = ka_exp_parts(x, 0, &k), power = ka_scale((KA_REAL)1, k);
-  return x == 0 ? x : x > KA_SWAMPS ? ka_exp(x) : fma(power, p, power - 1);
+  return x == 0 ? x : x > KA_SWAMPS ? ka_exp(x) : KA_FMA(power, p, power - 1);
 }
 
 KA_OVERLOAD KA_REAL ka_sinh(KA_REAL x) {
-  const KA_REAL a = fabs(x), e = ka_expm1(a);
-  return copysign(a > KA_SWAMPS ? ka_exp_shifted(a, 0, -1) : (e + e / (e + 1)) / 2, x);
+  const KA_REAL a = KA_FABS(x), e = ka_expm1(a);
+  return KA_COPYSIGN(a > KA_SWAMPS ? ka_exp_shifted(a, 0, -1) : (e + e / (e + 1)) / 2, x);
 }
 
 KA_OVERLOAD KA_REAL ka_cosh(KA_REAL x) {
-  const KA_REAL half_exp = ka_exp_shifted(fabs(x), 0, -1);
+  const KA_REAL half_exp = ka_exp_shifted(KA_FABS(x), 0, -1);
   return half_exp + KA_HALF_UNIT / 2 / half_exp;
 }
 
 KA_OVERLOAD KA_REAL ka_tanh(KA_REAL x) {
-  const KA_REAL twice = 2 * fabs(x), e = ka_expm1(twice > KA_SWAMPS ? KA_SWAMPS : twice);
-  return copysign(e / (e + 2), x);
+  const KA_REAL twice = 2 * KA_FABS(x), e = ka_expm1(twice > KA_SWAMPS ? KA_SWAMPS : twice);
+  return KA_COPYSIGN(e / (e + 2), x);
 }
 
 // Logarithms.
@@ -164,25 +174,25 @@ KA_OVERLOAD KA_REAL ka_log_plus(KA_REAL x, KA_REAL small) {
   KA_REAL k;
   const KA_REAL f = ka_log_parts(x, &k), s = f / (2 + f), square = s * s;
   KA_ODD_SERIES(tail, square, 3, KA_PICK(9, 21))
-  const KA_REAL correction = fma(s, fma(2 * square, tail, -f), fma(k, KA_LN2_LOW, small));
-  return ka_log_or_special(x, fma(k, KA_LN2, f + correction));
+  const KA_REAL correction = KA_FMA(s, KA_FMA(2 * square, tail, -f), KA_FMA(k, KA_LN2_LOW, small));
+  return ka_log_or_special(x, KA_FMA(k, KA_LN2, f + correction));
 }
 
 // log(x) as a pair, for powers, which multiply its error by up to the range of the exponent.
 KA_OVERLOAD KA_REAL ka_log_pair(KA_REAL x, KA_REAL *low) {
   KA_REAL k, cube_low, term_low, doublings_low;
   const KA_REAL f = ka_log_parts(x, &k), reciprocal = 1 / (2 + f), s = f * reciprocal;
-  const KA_REAL s_low = fma(-s, f, fma(s, (KA_REAL)-2, f)) * reciprocal, square = s * s;
-  const KA_REAL square_low = fma(2 * s, s_low, fma(s, s, -square));
+  const KA_REAL s_low = KA_FMA(-s, f, KA_FMA(s, (KA_REAL)-2, f)) * reciprocal, square = s * s;
+  const KA_REAL square_low = KA_FMA(2 * s, s_low, KA_FMA(s, s, -square));
   const KA_REAL cube = ka_pair_product(square, square_low, s, s_low, &cube_low);
   const KA_REAL term = ka_pair_product(cube, cube_low, KA_THIRD, KA_THIRD_LOW, &term_low);
   KA_ODD_SERIES(tail, square, 5, KA_PICK(13, 25))
-  KA_REAL rest = fma(cube * square, tail, s_low + term_low);
+  KA_REAL rest = KA_FMA(cube * square, tail, s_low + term_low);
   const KA_REAL half_log = ka_pair_sum(s, term, &rest);
 
   const KA_REAL doublings = k * KA_LN2;
-  doublings_low = fma(k, KA_LN2_LOW, fma(k, KA_LN2, -doublings));
-  rest = fma(rest, (KA_REAL)2, doublings_low);
+  doublings_low = KA_FMA(k, KA_LN2_LOW, KA_FMA(k, KA_LN2, -doublings));
+  rest = KA_FMA(rest, (KA_REAL)2, doublings_low);
   const KA_REAL sum = ka_pair_sum(doublings, 2 * half_log, &rest);
   *low = 0;
   return ka_log_or_special(x, ka_pair_sum(sum, rest, low));
@@ -191,7 +201,7 @@ KA_OVERLOAD KA_REAL ka_log_pair(KA_REAL x, KA_REAL *low) {
 KA_OVERLOAD KA_REAL ka_log_times(KA_REAL x, KA_REAL factor, KA_REAL factor_low) {
   KA_REAL low;
   const KA_REAL high = ka_log_pair(x, &low);
-  return ka_log_or_special(x, fma(high, factor, fma(high, factor_low, low * factor)));
+  return ka_log_or_special(x, KA_FMA(high, factor, KA_FMA(high, factor_low, low * factor)));
 }
 
 KA_OVERLOAD KA_REAL ka_log(KA_REAL x) {
@@ -215,50 +225,51 @@ KA_OVERLOAD KA_REAL ka_log1p(KA_REAL x) {
 #define KA_SQUARE_SWAMPS KA_TWO_TO(28)
 
 KA_OVERLOAD KA_REAL ka_asinh(KA_REAL x) {
-  const KA_REAL a = fabs(x), above_1 = a + a * a / (1 + sqrt(fma(a, a, (KA_REAL)1)));
+  const KA_REAL a = KA_FABS(x), above_1 = a + a * a / (1 + KA_SQRT(KA_FMA(a, a, (KA_REAL)1)));
   const bool large = a > KA_SQUARE_SWAMPS;
-  return copysign(ka_log1p(large ? a - 1 : above_1) + (large ? KA_LN2 : 0), x);
+  return KA_COPYSIGN(ka_log1p(large ? a - 1 : above_1) + (large ? KA_LN2 : 0), x);
 }
 
 KA_OVERLOAD KA_REAL ka_acosh(KA_REAL x) {
-  const KA_REAL t = x - 1, above_1 = t + sqrt(fma(t, t, 2 * t));
+  const KA_REAL t = x - 1, above_1 = t + KA_SQRT(KA_FMA(t, t, 2 * t));
   const bool large = x > KA_SQUARE_SWAMPS;
   return x < 1 ? NAN : ka_log1p(large ? t : above_1) + (large ? KA_LN2 : 0);
 }
 
 KA_OVERLOAD KA_REAL ka_atanh(KA_REAL x) {
-  const KA_REAL a = fabs(x);
-  return a > 1 ? NAN : copysign(ka_log1p(2 * a / (1 - a)) / 2, x);
+  const KA_REAL a = KA_FABS(x);
+  return a > 1 ? NAN : KA_COPYSIGN(ka_log1p(2 * a / (1 - a)) / 2, x);
 }
 
 // Powers and roots.
 
 KA_OVERLOAD KA_REAL ka_pow(KA_REAL x, KA_REAL y) {
   KA_REAL low;
-  const KA_REAL a = fabs(x), high = ka_log_pair(a, &low), size = ka_exp_product(y, high, low);
-  const bool whole = trunc(y) == y, odd = whole & (trunc(y / 2) != y / 2);
+  const KA_REAL a = KA_FABS(x), high = ka_log_pair(a, &low), size = ka_exp_product(y, high, low);
+  const bool whole = KA_TRUNC(y) == y, odd = whole & (KA_TRUNC(y / 2) != y / 2);
   const bool undefined = (x < 0) & (a < INFINITY) & !whole;
-  const bool one = (y == 0) | (x == 1) | ((a == 1) & (fabs(y) == INFINITY));
+  const bool one = (y == 0) | (x == 1) | ((a == 1) & (KA_FABS(y) == INFINITY));
   const KA_REAL magnitude = one ? 1 : undefined ? NAN : size;
   // A constant exponent of 2 lets the compiler drop everything above.
-  return y == 2 ? x * x : odd ? copysign(magnitude, x) : magnitude;
+  return y == 2 ? x * x : odd ? KA_COPYSIGN(magnitude, x) : magnitude;
 }
 
 KA_OVERLOAD KA_REAL ka_cbrt(KA_REAL x) {
   KA_REAL log_low, low;
-  const KA_REAL log_high = ka_log_pair(fabs(x), &log_low);
+  const KA_REAL log_high = ka_log_pair(KA_FABS(x), &log_low);
   const KA_REAL high = ka_pair_product(log_high, log_low, KA_THIRD, KA_THIRD_LOW, &low);
-  return copysign(ka_exp_shifted(high, low, 0), x);
+  return KA_COPYSIGN(ka_exp_shifted(high, low, 0), x);
 }
 
 KA_OVERLOAD KA_REAL ka_hypot(KA_REAL x, KA_REAL y) {
   // The squares are scaled into range when they would overflow or lose digits.
   const int reach = KA_BIAS * 2 / 5;
-  const KA_REAL size = fabs(x) + fabs(y), up = KA_TWO_TO(2 * reach), down = KA_TWO_TO(-2 * reach);
+  const KA_REAL size = KA_FABS(x) + KA_FABS(y), up = KA_TWO_TO(2 * reach),
+                down = KA_TWO_TO(-2 * reach);
   const bool large = size > KA_TWO_TO(reach), small = size < KA_TWO_TO(-reach);
   const KA_REAL scale = large ? down : small ? up : 1, a = x * scale, b = y * scale;
-  const KA_REAL length = sqrt(fma(a, a, b * b)) * (large ? up : small ? down : 1);
-  return (fabs(x) == INFINITY) | (fabs(y) == INFINITY) ? INFINITY : length;
+  const KA_REAL length = KA_SQRT(KA_FMA(a, a, b * b)) * (large ? up : small ? down : 1);
+  return (KA_FABS(x) == INFINITY) | (KA_FABS(y) == INFINITY) ? INFINITY : length;
 }
 
 // Circular functions.
@@ -324,9 +335,9 @@ KA_OVERLOAD KA_REAL ka_quarter_turns(KA_REAL a, KA_WORD *q) {
   const KA_WORD quarters = (turns + quarter / 2) / quarter;
   const KA_SIGNED left = turns - quarters * quarter;
   const KA_REAL step = KA_TWO_TO(-KA_REAL_BITS), lead = left;
-  const KA_REAL rest = fma((KA_REAL)(KA_SIGNED)low, step, (KA_REAL)(left - (KA_SIGNED)lead));
+  const KA_REAL rest = KA_FMA((KA_REAL)(KA_SIGNED)low, step, (KA_REAL)(left - (KA_SIGNED)lead));
   const KA_REAL angle = 2 * KA_PI * step;
-  const KA_REAL r = fma(lead, angle, fma(lead, 2 * KA_PI_LOW * step, rest * angle));
+  const KA_REAL r = KA_FMA(lead, angle, KA_FMA(lead, 2 * KA_PI_LOW * step, rest * angle));
 
   const bool reduced = a > KA_PI / 4;
   *q = reduced ? quarters : 0;
@@ -339,29 +350,29 @@ KA_OVERLOAD KA_REAL ka_sin_quarters(KA_REAL r, KA_WORD q) {
   KA_REAL sine, cosine;
   {
     KA_FACTORIAL_SERIES(tail, -square, 3, KA_PICK(9, 17), 2)
-    sine = fma(-square * r, tail, r);
+    sine = KA_FMA(-square * r, tail, r);
   }
   {
     KA_FACTORIAL_SERIES(tail, -square, 2, KA_PICK(10, 16), 2)
-    cosine = fma(-square, tail, (KA_REAL)1);
+    cosine = KA_FMA(-square, tail, (KA_REAL)1);
   }
   return KA_REAL_OF(KA_BITS_OF(q & 1 ? cosine : sine) ^ q >> 1 << (KA_REAL_BITS - 1));
 }
 
 // An odd function of x, given its value at |x|.
 KA_OVERLOAD KA_REAL ka_odd(KA_REAL x, KA_REAL value) {
-  return KA_REAL_OF(KA_BITS_OF(value) ^ KA_BITS_OF(x) ^ KA_BITS_OF(fabs(x)));
+  return KA_REAL_OF(KA_BITS_OF(value) ^ KA_BITS_OF(x) ^ KA_BITS_OF(KA_FABS(x)));
 }
 
 KA_OVERLOAD KA_REAL ka_sin(KA_REAL x) {
   KA_WORD q;
-  const KA_REAL r = ka_quarter_turns(fabs(x), &q);
+  const KA_REAL r = ka_quarter_turns(KA_FABS(x), &q);
   return ka_odd(x, ka_sin_quarters(r, q));
 }
 
 KA_OVERLOAD KA_REAL ka_cos(KA_REAL x) {
   KA_WORD q;
-  const KA_REAL r = ka_quarter_turns(fabs(x), &q);
+  const KA_REAL r = ka_quarter_turns(KA_FABS(x), &q);
   return ka_sin_quarters(r, q + 1);
 }
 
@@ -371,19 +382,19 @@ KA_OVERLOAD KA_REAL ka_tan(KA_REAL x) {
 
 // The angle is a number of eighth turns, plus or minus the arctangent of at most tan(pi / 8).
 KA_OVERLOAD KA_REAL ka_atan2(KA_REAL y, KA_REAL x) {
-  const bool steep = fabs(y) > fabs(x), behind = (KA_SIGNED)KA_BITS_OF(x) < 0;
-  const KA_REAL near = steep ? fabs(x) : fabs(y), far = steep ? fabs(y) : fabs(x);
+  const bool steep = KA_FABS(y) > KA_FABS(x), behind = (KA_SIGNED)KA_BITS_OF(x) < 0;
+  const KA_REAL near = steep ? KA_FABS(x) : KA_FABS(y), far = steep ? KA_FABS(y) : KA_FABS(x);
   const bool diagonal = (near > far * (KA_REAL)0.41421356f) | (near == INFINITY);
   const KA_REAL scale = far > 1 ? KA_HALF_UNIT : 1; // keeps the sum finite
-  const KA_REAL ratio =
-      (diagonal ? (near - far) * scale : near) / (diagonal ? fma(near, scale, far * scale) : far);
+  const KA_REAL ratio = (diagonal ? (near - far) * scale : near) /
+                        (diagonal ? KA_FMA(near, scale, far * scale) : far);
   const KA_REAL t = near == far ? 0 : ratio, square = t * t;
   KA_ODD_SERIES(tail, -square, 3, KA_PICK(17, 39))
-  const KA_REAL small = fma(-square * t, tail, t), offset = steep != behind ? -small : small;
+  const KA_REAL small = KA_FMA(-square * t, tail, t), offset = steep != behind ? -small : small;
 
   KA_REAL eighths = diagonal ? 1 : steep ? 2 : 0;
   eighths = behind ? 4 - eighths : eighths;
-  return copysign(fma(eighths, KA_PI / 4, fma(eighths, KA_PI_LOW / 4, offset)), y);
+  return KA_COPYSIGN(KA_FMA(eighths, KA_PI / 4, KA_FMA(eighths, KA_PI_LOW / 4, offset)), y);
 }
 
 KA_OVERLOAD KA_REAL ka_atan(KA_REAL x) {
@@ -391,11 +402,11 @@ KA_OVERLOAD KA_REAL ka_atan(KA_REAL x) {
 }
 
 KA_OVERLOAD KA_REAL ka_asin(KA_REAL x) {
-  return ka_atan2(x, sqrt(fma(-x, x, (KA_REAL)1)));
+  return ka_atan2(x, KA_SQRT(KA_FMA(-x, x, (KA_REAL)1)));
 }
 
 KA_OVERLOAD KA_REAL ka_acos(KA_REAL x) {
-  return ka_atan2(sqrt(fma(-x, x, (KA_REAL)1)), x);
+  return ka_atan2(KA_SQRT(KA_FMA(-x, x, (KA_REAL)1)), x);
 }
 
 #undef KA_REAL_BITS

@@ -98,7 +98,7 @@ local POWER = {
 -- The commonest exponents have forms that are faster, and exact on every device.
 local POWERS = {
   [2] = { name = "pow", any = "X * X", wraps = true },
-  [0.5] = { name = "pow", any = "sqrt(X)" },
+  [0.5] = { name = "pow", any = "quick_sqrt(X)" },
 }
 
 ---The power `x ^ y`. An integer to a negative integer power is an error.

@@ -42,7 +42,7 @@ local ADVICE = {
 local FASTER = {
   ka_ = set_of [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
     asinh acosh atanh cbrt pow atan2 hypot]],
-  quick_ = set_of "floor ceil trunc rint",
+  quick_ = set_of "floor ceil trunc rint sqrt",
 }
 
 ---The fastest function that does what a built-in does.
