@@ -4,10 +4,11 @@
 // defines
 //   SAMPLE, DECODE           the samples' type, and how they are read
 //   EDGE                     the type that samples are compared in
-//   EVEN                     1 if `scale` places a sample to within half a bin; 0 to search the
-//   edges WEIGHT, DECODE_WEIGHT    likewise for the weights, if there are any TOTAL the type that
-//   bins are summed in RESULT, ENCODE           the type that they are stored as, and the
-//   conversion to it
+//   EVEN                     1 if `scale` places a sample to within half a bin, else 0
+//   ON_EDGES                 1 if every sample in range lies on an edge, else 0
+//   WEIGHT, DECODE_WEIGHT    as for the samples, if there are weights
+//   TOTAL                    the type that bins are summed in
+//   RESULT, ENCODE           the type that they are stored as, and the conversion to it
 #include "operands.h"
 #include "runs.h"
 
@@ -37,7 +38,7 @@ KA_INLINE int edge_beside(binning bins, EDGE *sample) {
 }
 
 KA_INLINE int bin_at(binning bins, int edge, EDGE sample) {
-  return edge - (sample < bins.edges[edge]);
+  return ON_EDGES ? edge : edge - (sample < bins.edges[edge]);
 }
 
 #ifdef WEIGHT

@@ -21,6 +21,7 @@ local EPSILON = { f32 = 2 ^ -23, f64 = 2 ^ -52 }
 ---@field edges kalua.Array
 ---@field count integer of bins
 ---@field scale number? bins for each unit, where that places a sample to within half a bin
+---@field on_edges boolean? whole samples in bins between whole numbers, each 1 wide
 
 local single = ffi.new("float[1]")
 
@@ -123,7 +124,13 @@ local function even_bins(a, count, range, dtype)
   end
   local width, reach = (high - low) / count, math.max(math.abs(low), math.abs(high))
   local scales = width > math.max(20 * EPSILON[dtype] * reach, 1e-30) and reach < 1e30
-  return { edges = edges, count = count, scale = scales and 1 / width or nil }
+  local whole = dtypes.of(a.dtype).kind ~= "float" and low % 1 == 0 and width == 1
+  return {
+    edges = edges,
+    count = count,
+    scale = scales and 1 / width or nil,
+    on_edges = scales and whole,
+  }
 end
 
 ---@param a kalua.Array
@@ -175,12 +182,13 @@ local function local_bins(total, weighted)
   return tiles.GPU.local_bytes / (weighted and total.size or 4)
 end
 
-local kernel_for = memoise(function(machine, sample, edge, even, total, result, weight)
+local kernel_for = memoise(function(machine, sample, edge, even, on_edges, total, result, weight)
   local defines = {
     SAMPLE = sample.stored,
     DECODE = sample.decode,
     EDGE = edge.value,
     EVEN = even and 1 or 0,
+    ON_EDGES = on_edges and 1 or 0,
     WEIGHT = weight and weight.stored,
     DECODE_WEIGHT = weight and weight.decode,
     TOTAL = total.value,
@@ -229,8 +237,8 @@ end
 local function tally(result, a, weights, bins, total)
   local of, machine = dtypes.of, tiles.machine(a)
   -- stylua: ignore
-  local kernel = kernel_for(machine, of(a.dtype), of(bins.edges.dtype), bins.scale ~= nil, total,
-    of(result.dtype), weights and of(weights.dtype))
+  local kernel = kernel_for(machine, of(a.dtype), of(bins.edges.dtype), bins.scale ~= nil,
+    bins.on_edges == true, total, of(result.dtype), weights and of(weights.dtype))
   local plan = plan_tallies(machine, a.size, bins.count, local_bins(total, weights ~= nil))
   local tallies = core.empty_beside("histogram", a, plan.copies * plan.pitch, total.dtype)
   tallies:fill(0)
