@@ -1,4 +1,4 @@
--- Heat spreading through a plate that conducts better where it is hotter, and has cold edges.
+-- Heat spreading through a plate that conducts better where it is hotter, and has fixed edges.
 -- Saves a snapshot at even times, and carries on from the last one that it finds.
 -- usage: kalua examples/heat.lua [SIDE] [SNAPSHOTS]
 
@@ -20,14 +20,14 @@ kernel void heat(global float *next, global const float *u, float dt) {
 -- The peak never rises, so a step that is stable stays so, and need only be lengthened at times.
 local STEPS_PER_ESTIMATE = 25
 
----A cold plate with a hot ring and a hotter spot.
+---A plate at temperature 1, with a hot ring and a hotter spot.
 ---@param rows integer
 ---@param columns integer
 ---@return kalua.Array
 function heat.plate(rows, columns)
   local at = { x = ka.linspace(-1, 1, columns), y = ka.linspace(-1, 1, rows):reshape { rows, 1 } }
   local ring, spot = "fabs(hypot(x + 0.3f, y) - 0.4f) < 0.06f", "hypot(x - 0.5f, y + 0.4f) < 0.12f"
-  return ka.map(("%s ? 4 : %s ? 8 : 0"):format(ring, spot), at)
+  return ka.map(("%s ? 5 : %s ? 9 : 1"):format(ring, spot), at)
 end
 
 ---What a part of a plate needs from the other parts.
