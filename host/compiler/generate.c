@@ -95,6 +95,8 @@ static void write_signature(ka_writer *w) {
   ka_write_line(w, w->unit->tokens.at[w->unit->kernel->name].place);
   KA_WRITE(w, "kernel __attribute__((reqd_work_group_size(%d, %d, %d)))\n", group[0], group[1],
            group[2]);
+  if (variant->layout == KA_LAYOUT_SWEPT && !w->unit->source->embedded)
+    KA_WRITE(w, "KA_WIDEST_VECTORS ");
   if (variant->shuffle == KA_SHUFFLE_EXTENSION)
     KA_WRITE(w, "__attribute__((intel_reqd_sub_group_size(%d)))\n", variant->subgroup);
   write_attributes(w);

@@ -1,6 +1,14 @@
 // The swept layout: one work-item runs a stretch of the range as a plain loop. It needs no mask and
 // no division, suits any range with one compile, and is the loop that compilers vectorise best.
 
+// LLVM uses half of AVX-512's width when it tunes for a processor that has it, so a user's sweep is
+// tuned for one that has not. The library's kernels choose their widths themselves.
+#ifdef __AVX512F__
+#define KA_WIDEST_VECTORS __attribute__((target("tune=skylake"), min_vector_width(512)))
+#else
+#define KA_WIDEST_VECTORS
+#endif
+
 typedef struct {
   long where;
   int site; // 0 if the item went well
@@ -79,7 +87,7 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
     const ka_item ka_here = ka_along(ka_self, ka_step);                                            \
     ka_miss ka_missed = {0, 0};                                                                    \
     ka_body(&ka_here, &ka_missed, sure KA_ARGUMENTS);                                              \
-    ka_least = ka_least_miss(ka_least, ka_missed);                                                 \
+    if (__builtin_expect(ka_missed.site, 0)) ka_least = ka_least_miss(ka_least, ka_missed);        \
   }
 
 // A row may be short, and a loop that takes several vectors a turn would leave it all to scalars.
