@@ -1,7 +1,7 @@
 // An expression over contiguous arrays of one size.
 #include "map.h"
 
-#if IN_RUNS
+#if KA_SWEEPS
 #define LINE 64 // bytes
 
 // A result too large for the cache is made a piece at a time and written past the cache, which

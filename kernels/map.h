@@ -7,7 +7,7 @@
 #include "operands.h"
 #include "runs.h"
 
-#if IN_RUNS
+#if KA_SWEEPS
 // Each array's run starts at its pointer. `to` may be one of them, but overlaps none in any other
 // way, which the compiler cannot know.
 KA_INLINE void map_run(global RESULT *to, long count OPERAND_PARAMETERS) {

@@ -24,7 +24,7 @@ typedef struct {
   int columns, rows; // fewer than planned at the arrays' edges
 } tile;
 
-#if IN_RUNS
+#if KA_SWEEPS
 #define DIVIDE_BY_SIDE(a, side) ((a) / (side))
 #else
 #define DIVIDE_BY_SIDE(a, side) ((a) >> (31 - clz(side))) // a group's tile has powers of 2 as sides
@@ -52,7 +52,7 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
   return offset;
 }
 
-#if IN_RUNS
+#if KA_SWEEPS
 #include "tile_copy.h"
 
 // An item takes each of its tiles as runs of neighbouring elements: its rows, or if those are

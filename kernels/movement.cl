@@ -36,7 +36,7 @@ KA_INLINE long checked_position(global const INDEX *indices, long number, long l
   return 0;
 }
 
-#if IN_RUNS
+#if KA_SWEEPS
 // Rows shorter than this are not worth the set-up of a vectorised loop.
 #define SHORT_ROW 16
 
@@ -80,7 +80,7 @@ kernel void take(global void *values, global const void *array, LAYOUT_PARAMETER
 // the last of equal indices wins. `values_step` is 0 where one value stands for all.
 enum { CHECK, CLAIM, WRITE };
 
-#if IN_RUNS
+#if KA_SWEEPS
 // In WRITE each item has a share of the positions, and goes through all indices in order. It writes
 // the values of others' positions to a spare place, since a branch on them could not be predicted.
 kernel void put(global void *array, global const void *values, long values_step,

@@ -1,11 +1,6 @@
-// Loops in which one item goes through a run of elements, which suits a CPU.
-//   IN_RUNS  1 for that shape, and 0 where each item takes one step. By default, KA_SWEEPS
+// Loops in which one item goes through a run of elements, as it does where items are swept.
 #ifndef RUNS_H
 #define RUNS_H
-
-#ifndef IN_RUNS
-#define IN_RUNS KA_SWEEPS
-#endif
 
 #define PRAGMA(text) _Pragma(#text)
 
@@ -17,7 +12,7 @@ typedef struct {
   long begin, end;
 } run;
 
-#if IN_RUNS
+#if KA_SWEEPS
 // This item's even share of `steps`, which starts at a multiple of `multiple`. It may be empty.
 KA_INLINE run own_run(long steps, long multiple) {
   const long unit = ka_range(0) * multiple, length = (steps + unit - 1) / unit * multiple;

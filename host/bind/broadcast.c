@@ -183,16 +183,17 @@ static void push_numbers(lua_State *L, const int64_t *numbers, int count) {
   }
 }
 
-// (operation, tile size, for groups, out, operands...), after prepare_map has passed them, gives
+// (operation, tile size, out, operands...), after prepare_map has passed them, gives
 //   the number of tiles, their columns and rows;
 //   the position of a transposed operand, or 0; whether offsets need 64 bits;
 //   a list of the walk's shape and each array's strides, all padded to 4 axes or else to 16.
 static int l_plan_walk(lua_State *L) {
   operand_list list;
-  collect_arrays(L, &list, 5);
-  list.arrays[0] = ka_check_array(L, 4, list.operation);
+  collect_arrays(L, &list, 4);
+  const ka_array *out = list.arrays[0] = ka_check_array(L, 3, list.operation);
   ka_walk walk;
-  ka_walk_plan(&walk, list.arrays, list.count, luaL_checkinteger(L, 2), lua_toboolean(L, 3));
+  ka_walk_plan(&walk, list.arrays, list.count, luaL_checkinteger(L, 2),
+               !out->storage->device->traits.target.sweeps);
   lua_pushnumber(L, (lua_Number)walk.tiles);
   lua_pushinteger(L, walk.columns);
   lua_pushinteger(L, walk.rows);

@@ -193,19 +193,17 @@ KA_INLINE void push_rows(cascade *blocks, cursor first, job current, long start,
   accumulator *restrict totals = cascade_slot(blocks);
   EACH_COLUMN(column, blocks->width) totals[column] = lift(first.neutral);
   long row = start;
-  // Short rows go four at a time, or each would wait for the totals that the last one stored.
-  for (; blocks->width < 16 * LANES && row + 4 <= end; row += 4) {
-    const cursor a = seek(first, current.slab, row, current.column);
-    const cursor b = seek(first, current.slab, row + 1, current.column);
-    const cursor c = seek(first, current.slab, row + 2, current.column);
-    const cursor d = seek(first, current.slab, row + 3, current.column);
+  // Two rows at a time halve the traffic to the totals; four are slower for long rows.
+  for (; row + 2 <= end; row += 2) {
+    const cursor upper = seek(first, current.slab, row, current.column);
+    const cursor lower = seek(first, current.slab, row + 1, current.column);
     EACH_COLUMN(k, blocks->width) {
-      const accumulator left = combine(read_element(after(a, k)), read_element(after(b, k)));
-      const accumulator right = combine(read_element(after(c, k)), read_element(after(d, k)));
-      totals[k] = combine(totals[k], combine(left, right));
+      const accumulator both =
+          combine(read_element(after(upper, k)), read_element(after(lower, k)));
+      totals[k] = combine(totals[k], both);
     }
   }
-  for (; row < end; row++) {
+  if (row < end) {
     const cursor at = seek(first, current.slab, row, current.column);
     EACH_COLUMN(k, blocks->width) totals[k] = combine(totals[k], read_element(after(at, k)));
   }

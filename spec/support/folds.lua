@@ -6,7 +6,7 @@ local folds = {}
 
 -- Lengths on either side of each vector, block, tile and share, and of where threads take over.
 folds.LENGTHS = { 1, 2, 3, 100003 }
-for _, edge in ipairs { 16, 64, 128, 256, 1792, 2048, 3840, 4096, 16384, 2 ^ 18 } do
+for _, edge in ipairs { 16, 64, 128, 256, 1024, 1792, 2048, 3840, 4096, 16384, 2 ^ 17, 2 ^ 18 } do
   for length = edge - 1, edge + 1 do
     table.insert(folds.LENGTHS, length)
   end
@@ -21,7 +21,7 @@ folds.SHAPES = {
   { 33, 129 },
   { 100003, 3 },
   { 3, 100003 },
-  { 300, 1025 },
+  { 71, 4101 },
   { 16500, 17 },
   { 7, 31, 5 },
   { 2, 70001, 2 },

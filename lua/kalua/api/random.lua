@@ -26,15 +26,10 @@ local NORMAL = { f16 = "normal_f32", f32 = "normal_f32", f64 = "normal_f64" }
 
 ---@type fun(operation: string, method: string, info: kalua.TypeInfo): kalua.Generator
 local recipe_for = memoise(function(operation, method, info)
-  local defines = { DRAW = method, PER_BLOCK = PER_BLOCK[method], VALUE = info.value }
-  defines.BOUND = info.kind == "signed" and "long" or "ulong"
-  return {
-    file = "random.cl",
-    label = operation,
-    info = info,
-    calculates = true,
-    defines = defines,
-  }
+  local bound = info.kind == "signed" and "long" or "ulong"
+  local defines =
+    { DRAW = method, PER_BLOCK = PER_BLOCK[method], VALUE = info.value, BOUND = bound }
+  return { file = "random.cl", label = operation, info = info, nanoseconds = 2, defines = defines }
 end)
 
 ---@param operation string

@@ -20,7 +20,7 @@ local recipe_for = memoise(function(operation, info, fp64)
     file = "progression.cl",
     label = operation,
     info = info,
-    calculates = false,
+    nanoseconds = 0.1,
     defines = { VALUE = value },
   }
 end)

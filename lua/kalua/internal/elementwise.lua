@@ -3,6 +3,7 @@
 local check = require "kalua.internal.check"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
+local library = require "kalua.internal.library"
 local operands = require "kalua.internal.operands"
 local sharing = require "kalua.internal.sharing"
 
@@ -21,7 +22,7 @@ local BYTE_NANOSECONDS, CALL_NANOSECONDS, STRIDE_NANOSECONDS = 0.015, 0.4, 0.15
 ---@field nanoseconds number for each element
 ---@field inline false? false keeps launches off the calling thread
 ---@field lanes integer elements to a vector
----@field run integer elements to an item of the contiguous kernel, where items take no long runs
+---@field run integer elements to an item of the contiguous kernel, where items are not swept
 ---@field tile integer elements to a tile of the strided kernel
 ---@field flat kalua.Kernel?
 ---@field strided table<string, table<integer, kalua.Kernel>> by index type and number of axes
@@ -50,17 +51,17 @@ local function make_plan(form, device)
     local message = '%s: needs f64, which %s lacks; convert the operands with :astype("f32")'
     check.fail(message, form.operation, device.name)
   end
-  local _, calls = form.defines.EXPRESSION:gsub("[%w_] ?%(", "")
-  local traits, sharer = core.traits(device), sharing.of(device, calls > 0)
+  local traits = core.traits(device)
   local total, widest = element_sizes(form)
   local lanes = widest and traits.vector_bytes / widest or 1
-  local tile = sharer.in_runs and 4096 or GROUP_TILE
-  while sharer.in_runs and tile > 1 and tile * total > TILE_BYTES do
+  local tile = traits.sweeps and 4096 or GROUP_TILE
+  while traits.sweeps and tile > 1 and tile * total > TILE_BYTES do
     tile = tile / 4
   end
+  local _, calls = form.defines.EXPRESSION:gsub("[%w_] ?%(", "")
   local _, divisions = form.defines.EXPRESSION:gsub("[/%%]", "")
   local plan = {
-    sharer = sharer,
+    sharer = sharing.of(device),
     nanoseconds = total * BYTE_NANOSECONDS + (calls + divisions / 2) * CALL_NANOSECONDS,
     -- Two vectors at a time hide the latency of a long calculation.
     lanes = calls > 0 and widest and 2 * lanes or lanes,
@@ -85,7 +86,7 @@ local function make_kernel(file, form, plan, defines, group)
   defines.RESULT = form.result.stored
   defines.ENCODE = form.result.encode
   defines.LANES = plan.lanes
-  return sharing.kernel(plan.sharer, file, {
+  return library.kernel(file, {
     defines = defines,
     types = form.types,
     label = form.label,
@@ -97,28 +98,17 @@ end
 
 ---@param form kalua.Form
 ---@param plan kalua.MapPlan
----@param out kalua.Array
----@param size integer
----@param ... any the operands
-local function run_flat(form, plan, out, size, ...)
-  plan.flat = plan.flat or make_kernel("map.cl", form, plan, { RUN = plan.run })
-  local items = sharing.items(plan.sharer, size, plan.nanoseconds, plan.run)
-  plan.flat:over(items, out, size, size * form.result.size >= LARGE_BYTES and 1 or 0, ...)
-end
-
----@param form kalua.Form
----@param plan kalua.MapPlan
 ---@param axes integer
 ---@param wide boolean
 ---@return kalua.Kernel
 local function strided_kernel(form, plan, axes, wide)
-  local index = (wide or plan.sharer.in_runs) and "long" or "int"
+  local index = (wide or plan.sharer.sweeps) and "long" or "int"
   local by_axes = operands.branch(plan.strided, index)
   if not by_axes[axes] then
     local _, widest = element_sizes(form)
     local defines = { AXES = axes, INDEX = index, TILE = plan.tile }
     defines.STAGE = dtypes.of("u" .. 8 * (widest or 8)).c
-    local group = not plan.sharer.in_runs and GROUP or nil
+    local group = not plan.sharer.sweeps and GROUP or nil
     by_axes[axes] = make_kernel("map_strided.cl", form, plan, defines, group)
   end
   return by_axes[axes]
@@ -131,14 +121,14 @@ end
 ---@param ... any the operands
 local function run_strided(form, plan, out, size, ...)
   local tiles, columns, rows, transposed, wide, rest =
-    core.plan_walk(form.operation, plan.tile, not plan.sharer.in_runs, out, ...)
+    core.plan_walk(form.operation, plan.tile, out, ...)
   local kernel = strided_kernel(form, plan, #rest[1], wide)
   local count = #rest
   for k = 1, select("#", ...) do
     rest[count + k] = select(k, ...)
   end
   local tile_nanoseconds = (plan.nanoseconds + STRIDE_NANOSECONDS) * size / tiles
-  local items = plan.sharer.in_runs and sharing.items(plan.sharer, tiles, tile_nanoseconds)
+  local items = plan.sharer.sweeps and sharing.items(plan.sharer, tiles, tile_nanoseconds)
     or tiles * GROUP
   kernel:over(items, out, tiles, columns, rows, transposed, unpack(rest))
 end
@@ -172,7 +162,15 @@ function elementwise.run(form, out, ...)
   local plan = form.plans[position] or make_plan(form, result.device)
   form.plans[position] = plan
   if flat then
-    run_flat(form, plan, result, size, ...)
+    plan.flat = plan.flat or make_kernel("map.cl", form, plan, { RUN = plan.run })
+    local large = size * form.result.size >= LARGE_BYTES and 1 or 0
+    plan.flat:over(
+      sharing.items(plan.sharer, size, plan.nanoseconds, plan.run),
+      result,
+      size,
+      large,
+      ...
+    )
   else
     run_strided(form, plan, result, size, ...)
   end

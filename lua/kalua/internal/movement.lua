@@ -5,6 +5,7 @@ local check = require "kalua.internal.check"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
 local ka = require "kalua.internal.namespace"
+local library = require "kalua.internal.library"
 local memoise = require "kalua.internal.memoise"
 local sharing = require "kalua.internal.sharing"
 
@@ -13,9 +14,9 @@ local movement = {}
 local INDEX_NANOSECONDS, ELEMENT_NANOSECONDS = 0.7, 0.1 -- roughly, on one core
 local CHECK, CLAIM, WRITE = 0, 1, 2 -- the phases of `put`
 
----@type fun(sharer: kalua.Sharer, operation: string, name: string, element: kalua.TypeInfo, index: kalua.TypeInfo, claimant: string): kalua.Kernel
-local kernel_for = memoise(function(sharer, operation, name, element, index, claimant)
-  return sharing.kernel(sharer, "movement.cl", {
+---@type fun(operation: string, name: string, element: kalua.TypeInfo, index: kalua.TypeInfo, claimant: string): kalua.Kernel
+local kernel_for = memoise(function(operation, name, element, index, claimant)
+  return library.kernel("movement.cl", {
     name = name,
     label = operation,
     defines = { ELEMENT = element.c, INDEX = index.c, CLAIMANT = dtypes.of(claimant).c },
@@ -92,11 +93,10 @@ function movement.gather(operation, a, indices, axis, base, out)
   if not layout then
     return movement.gather(operation, a:copy(), indices, axis, base, out or result)
   end
-  local sharer, inner = sharing.of(a.device, false), layout[3]
-  local steps = sharer.in_runs and size / inner or size
+  local sharer, inner = sharing.of(a.device), layout[3]
+  local steps = sharer.sweeps and size / inner or size
   local items = sharing.items(sharer, steps, INDEX_NANOSECONDS + inner * ELEMENT_NANOSECONDS)
-  local kernel =
-    kernel_for(sharer, operation, "take", dtypes.bits(info), dtypes.of(indices.dtype), "u32")
+  local kernel = kernel_for(operation, "take", dtypes.bits(info), dtypes.of(indices.dtype), "u32")
   kernel:over(items, result, a, unpack(layout))
   return arguments.deliver(result, out)
 end
@@ -120,11 +120,11 @@ function movement.scatter(operation, a, indices, values, axis, base)
   local outer, length, inner = unpack(layout)
   local size, claimant = outer * count * inner, count > 2 ^ 32 and "u64" or "u32"
   local element, index = dtypes.bits(dtypes.of(a.dtype)), dtypes.of(indices.dtype)
-  local sharer = sharing.of(a.device, false)
-  local kernel = kernel_for(sharer, operation, "put", element, index, claimant)
-  local claims = core.empty_beside(operation, a, sharer.in_runs and 1 or length, claimant)
+  local kernel, sharer =
+    kernel_for(operation, "put", element, index, claimant), sharing.of(a.device)
+  local claims = core.empty_beside(operation, a, sharer.sweeps and 1 or length, claimant)
   -- Every share reads all the indices, so only the writing is sped up, by one share to a core.
-  local shares = sharer.in_runs
+  local shares = sharer.sweeps
     and math.min(sharing.items(sharer, size, ELEMENT_NANOSECONDS), sharer.cores)
 
   local function run(phase, items)
