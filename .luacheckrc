@@ -4,5 +4,6 @@ max_string_line_length = false
 max_comment_line_length = false
 self = false
 
-files["spec"] = { std = "+busted" }
+-- StyLua wraps all that it can; what is left is kernels in one string.
+files["spec"] = { std = "+busted", max_line_length = false }
 files["**/*_spec.lua"] = { std = "+busted" }

@@ -159,15 +159,10 @@ function WORK.mandelbrot(width)
   end
 end
 
-for _, workload in ipairs {
-  { "heat", { 256, 1024, 2048 }, { NumPy = 2, OpenMP = 1 / 1.3 } },
-  { "lennard_jones", { 4001, 100003 } },
-  { "radial_integration", { 500, 2048 } },
-  { "option_pricing", { 100000, 10000000 } },
-  { "conjugate_gradient", { 256, 1024 } },
-  { "mandelbrot", { 300, 1200 } },
-} do
-  local name, sizes, targets = unpack(workload)
+---@param name string
+---@param sizes integer[]
+---@param targets? table<string, number>
+local function add_workload(name, sizes, targets)
   for _, size in ipairs(sizes) do
     suite.add {
       name = ("workloads/%s/%d"):format(name, size),
@@ -178,3 +173,10 @@ for _, workload in ipairs {
     }
   end
 end
+
+add_workload("heat", { 256, 1024, 2048 }, { NumPy = 2, OpenMP = 1 / 1.3 })
+add_workload("lennard_jones", { 4001, 100003 })
+add_workload("radial_integration", { 500, 2048 })
+add_workload("option_pricing", { 100000, 10000000 })
+add_workload("conjugate_gradient", { 256, 1024 })
+add_workload("mandelbrot", { 300, 1200 })

@@ -83,4 +83,8 @@ charges:set(-1, -third, -third)
 
 local x, residuals = cg.solve(cg.poisson(side, dtype), charges:reshape(-1), 1e-6, 10 * side)
 print(("%d unknowns, %d steps, residual %.1e"):format(#x, #residuals - 1, residuals[#residuals]))
-ka.image("potential.png", x:reshape { side, side }, { colormap = "coolwarm", range = { -0.3, 0.3 } })
+ka.image(
+  "potential.png",
+  x:reshape { side, side },
+  { colormap = "coolwarm", range = { -0.3, 0.3 } }
+)

@@ -1,4 +1,4 @@
-"""Peers for bench/reduce.lua. A whole-array reduction brings its value to the host, as ours does."""
+"""Peers for bench/reduce.lua. A whole-array reduction brings its value to the host, like ours."""
 
 import numpy as np
 from harness import peer
@@ -9,7 +9,9 @@ BINS = 256
 
 def sample(library, n, dtype):
     """PyTorch has next to no operations on u32, so it gets the same bytes as i32."""
-    return library.random(n, np.int32 if library.name == "PyTorch" and dtype is np.uint32 else dtype)
+    return library.random(
+        n, np.int32 if library.name == "PyTorch" and dtype is np.uint32 else dtype
+    )
 
 
 def offer_reduction(name):

@@ -26,8 +26,7 @@ static uint64_t ask_number(cl_device_id id, cl_device_info what) {
     uint32_t narrow;
     uint64_t wide;
   } answer = {.wide = 0};
-  size_t size = 0;
-  clGetDeviceInfo(id, what, sizeof answer, &answer, &size);
+  const size_t size = ka_driver_ask(id, what, sizeof answer, &answer);
   return size == sizeof answer.narrow ? answer.narrow : answer.wide;
 }
 
@@ -54,7 +53,7 @@ static void describe(ka_device *device, cl_platform_id platform, cl_device_id id
       .ids = {id},
   };
   size_t extents[KA_MAX_DEVICES] = {1, 1, 1};
-  clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
+  ka_driver_ask(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents);
   memcpy(device->max_group_extent, extents, sizeof device->max_group_extent);
 }
 
@@ -116,15 +115,26 @@ static bool fail_for_no_device(int platforms, ka_error *error) {
                         "(POCL_CACHE_DIR) and a valid POCL_DEVICES if that is set");
 }
 
+// A driver that fails to describe its devices is left out, and does not hide the others.
 static bool discover(ka_error *error) {
   cl_platform_id platforms[KA_MAX_PLATFORMS];
-  int platform_count = ka_driver_platforms(platforms);
-  for (int i = 0; i < platform_count; i++) add_platform(platforms[i]);
+  const int platform_count = ka_driver_platforms(platforms);
+  cl_int failure = ka_driver_take_trouble();
+  bool decided = true;
+  for (int i = 0; i < platform_count && decided; i++) {
+    const int before = all_count;
+    add_platform(platforms[i]);
+    for (int k = before; k < all_count && decided; k++) decided = ka_traits_decide(&all[k], error);
+    const cl_int trouble = ka_driver_take_trouble();
+    if (trouble == CL_SUCCESS) continue;
+    failure = trouble;
+    all_count = before;
+  }
   // Registered after the drivers' own handlers, so that it runs before them.
   atexit(close_at_exit);
-  for (int i = 0; i < all_count; i++)
-    if (!ka_traits_decide(&all[i], error)) return false;
-  return all_count > 0 || fail_for_no_device(platform_count, error);
+  if (!decided || all_count > 0) return decided;
+  return failure == CL_SUCCESS ? fail_for_no_device(platform_count, error)
+                               : ka_cl_fail(error, "listing the OpenCL devices", failure);
 }
 
 bool ka_device_list(ka_device **devices, int *count, ka_error *error) {

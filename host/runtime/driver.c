@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static const char *lent[8];
@@ -21,6 +22,24 @@ void ka_driver_lend(const char *name, const char *value) {
 
 void ka_driver_take_back(void) {
   while (lent_count > 0) unsetenv(lent[--lent_count]);
+}
+
+static cl_int trouble;
+
+// Other failures say only that the driver does not know the question, or has nothing to list.
+static bool answered(cl_int status) {
+  if (status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY) trouble = status;
+  return status == CL_SUCCESS;
+}
+
+cl_int ka_driver_take_trouble(void) {
+  const cl_int status = trouble;
+  trouble = CL_SUCCESS;
+  return status;
+}
+
+size_t ka_driver_ask(cl_device_id id, cl_device_info what, size_t size, void *answer) {
+  return answered(clGetDeviceInfo(id, what, size, answer, &size)) ? size : 0;
 }
 
 typedef struct kept_text {
@@ -51,17 +70,16 @@ static char *trim(char *text) {
 
 char *ka_driver_platform_text(cl_platform_id platform, cl_platform_info what) {
   size_t size = 0;
-  clGetPlatformInfo(platform, what, 0, NULL, &size);
+  answered(clGetPlatformInfo(platform, what, 0, NULL, &size));
   char *text = keep_text(&size);
-  if (size) clGetPlatformInfo(platform, what, size, text, NULL);
+  if (size) answered(clGetPlatformInfo(platform, what, size, text, NULL));
   return trim(text);
 }
 
 char *ka_driver_device_text(cl_device_id id, cl_device_info what) {
-  size_t size = 0;
-  clGetDeviceInfo(id, what, 0, NULL, &size);
+  size_t size = ka_driver_ask(id, what, 0, NULL);
   char *text = keep_text(&size);
-  if (size) clGetDeviceInfo(id, what, size, text, NULL);
+  if (size) ka_driver_ask(id, what, size, text);
   return trim(text);
 }
 
@@ -98,7 +116,15 @@ static void offer_inline_device(void) {
 
 static char temporary_cache[PATH_MAX];
 
-// PoCL reports no devices unless it can write to its cache folder.
+static bool has_room(const char *folder) {
+  enum { ENOUGH_BYTES = 16 << 20 };
+  struct statvfs disk;
+  return access(folder, W_OK) == 0 &&
+         (statvfs(folder, &disk) != 0 || disk.f_bavail * disk.f_frsize >= ENOUGH_BYTES);
+}
+
+// PoCL reports no devices unless it can write to its cache folder, and on a full disk it fails to
+// build without saying why.
 static void ensure_cache_folder(void) {
   if (getenv("POCL_CACHE_DIR")) return;
   const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
@@ -107,7 +133,7 @@ static void ensure_cache_folder(void) {
     snprintf(usual, sizeof usual, "%s/pocl/kcache", cache);
   else
     snprintf(usual, sizeof usual, "%s/.cache/pocl/kcache", home ? home : "");
-  if ((home || cache) && ka_make_folders(usual) && access(usual, W_OK) == 0) return;
+  if ((home || cache) && ka_make_folders(usual) && has_room(usual)) return;
 
   const char *parent = getenv("TMPDIR");
   snprintf(temporary_cache, sizeof temporary_cache, "%s/kalua-XXXXXX", parent ? parent : P_tmpdir);
@@ -147,7 +173,7 @@ static void pin_workers(const pid_t *workers, const cpu_set_t *allowed) {
 
 static int get_devices(cl_platform_id platform, cl_device_id ids[KA_MAX_DEVICES]) {
   cl_uint count = 0;
-  if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, KA_MAX_DEVICES, ids, &count) != CL_SUCCESS)
+  if (!answered(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, KA_MAX_DEVICES, ids, &count)))
     return 0;
   return count < KA_MAX_DEVICES ? (int)count : KA_MAX_DEVICES;
 }
@@ -158,8 +184,8 @@ static bool has_worker_per_cpu(const cl_device_id *ids, int count, int cpus) {
   for (int i = 0; i < count; i++) {
     cl_device_type type = 0;
     cl_uint units = 0;
-    clGetDeviceInfo(ids[i], CL_DEVICE_TYPE, sizeof type, &type, NULL);
-    clGetDeviceInfo(ids[i], CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL);
+    ka_driver_ask(ids[i], CL_DEVICE_TYPE, sizeof type, &type);
+    ka_driver_ask(ids[i], CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units);
     if (!(type & CL_DEVICE_TYPE_CPU)) return false;
     if ((int)units == cpus) found = true;
   }
@@ -197,7 +223,7 @@ int ka_driver_platforms(cl_platform_id platforms[KA_MAX_PLATFORMS]) {
   ka_signals signals;
   ka_signals_save(&signals, true);
   cl_uint count = 0;
-  if (clGetPlatformIDs(KA_MAX_PLATFORMS, platforms, &count) != CL_SUCCESS) count = 0;
+  if (!answered(clGetPlatformIDs(KA_MAX_PLATFORMS, platforms, &count))) count = 0;
   ka_signals_restore(&signals);
   ka_driver_take_back();
   return count < KA_MAX_PLATFORMS ? (int)count : KA_MAX_PLATFORMS;

@@ -17,6 +17,13 @@ int ka_driver_pocl_version(cl_platform_id platform);
 // Whether this is PoCL's single-threaded CPU device, which runs a kernel inside the enqueue call.
 bool ka_driver_runs_inline(cl_platform_id platform, cl_device_id id);
 
+// clGetDeviceInfo, which leaves `answer` alone if there is none. Returns the answer's size.
+size_t ka_driver_ask(cl_device_id id, cl_device_info what, size_t size, void *answer);
+
+// The status with which a question has gone unanswered for want of resources since the last call,
+// or CL_SUCCESS. What was learnt meanwhile cannot be relied on.
+cl_int ka_driver_take_trouble(void);
+
 // Text about a platform or a device, which lasts until ka_driver_close; "" if there is none.
 char *ka_driver_platform_text(cl_platform_id platform, cl_platform_info what);
 char *ka_driver_device_text(cl_device_id id, cl_device_info what);

@@ -121,9 +121,9 @@ static bool enqueue_folded(enqueueing *e, ka_error *error) {
   for (int h = 0; h < 3; h++) {
     uint64_t limit = traits->max_launch_items / (uint64_t)(h == 0 ? size : 1);
     if (limit > traits->max_groups[h]) limit = traits->max_groups[h];
-    most[h] = least(least(groups[h], (int64_t)limit), room);
-    if (most[h] < 1) most[h] = 1;
-    room /= most[h];
+    const int64_t allowed = least(least(groups[h], (int64_t)limit), room);
+    most[h] = allowed > 1 ? allowed : 1;
+    if (allowed > 1) room /= allowed;
   }
   for (first[2] = 0; first[2] < groups[2]; first[2] += most[2])
     for (first[1] = 0; first[1] < groups[1]; first[1] += most[1])

@@ -27,16 +27,15 @@ static bool has_extension(const ka_device *device, const char *name) {
 
 static int vector_bytes(const ka_device *device) {
   cl_uint floats = 0;
-  clGetDeviceInfo(device->ids[KA_LANE_MAIN], CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof floats,
-                  &floats, NULL);
+  ka_driver_ask(device->ids[KA_LANE_MAIN], CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, sizeof floats,
+                &floats);
   return floats >= 16 ? 64 : floats >= 8 ? 32 : 16;
 }
 
 // Without the flag a GPU's `/` and sqrt may differ from a CPU's in the last bits.
 static const char *build_flags(const ka_device *device) {
   cl_device_fp_config config = 0;
-  clGetDeviceInfo(device->ids[KA_LANE_MAIN], CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config,
-                  NULL);
+  ka_driver_ask(device->ids[KA_LANE_MAIN], CL_DEVICE_SINGLE_FP_CONFIG, sizeof config, &config);
   bool exact = config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   return exact && device->traits.target.gpu_shape ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
 }
@@ -47,8 +46,7 @@ static void use_shuffle_extension(ka_device *device) {
       !has_extension(device, "cl_intel_required_subgroup_size"))
     return;
   size_t widths[16] = {0};
-  clGetDeviceInfo(device->ids[KA_LANE_MAIN], CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof widths, widths,
-                  NULL);
+  ka_driver_ask(device->ids[KA_LANE_MAIN], CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof widths, widths);
   ka_target *target = &device->traits.target;
   for (int i = 0; i < 16; i++) target->shuffle_widths |= (unsigned)widths[i];
   if (target->shuffle_widths) target->shuffle = KA_SHUFFLE_EXTENSION;
