@@ -92,6 +92,27 @@ describe("ka.tune #once", function()
     assert.array_equal(ka.ones(256), total)
   end)
 
+  it("adds derived defines to a candidate's own", function()
+    local function derive(defines)
+      return { defines = { SKIP = defines.WASTE } }
+    end
+    local tuned, report = tune({ defines = { WASTE = { 1, 0 } }, derive = derive }, arguments(256))
+    assert.same({ WASTE = 1, SKIP = 1, STRAY = 0, ERROR = 0 }, report[2].options.defines)
+    assert.same(DEFINES, tuned.options.defines)
+  end)
+
+  it("ignores a record that has a right checksum but no outcome for each candidate", function()
+    local record, key = require "kalua.internal.tune.record", "a key of the specs"
+    local function loaded(text)
+      require("kalua.core").store_record(key, text)
+      return record.load(key, { {}, {} })
+    end
+    assert.equal(2, loaded("1\ndropped: why\n2")[2].seconds)
+    for _, text in ipairs { "\n", "1\n2", "x\n1\n2", "1\nnan\n2", "1\ndropped: a\ndropped: b" } do
+      assert.is_nil(loaded(text), text)
+    end
+  end)
+
   it("refuses a search that it cannot make", function()
     local function refused(pattern, options)
       assert.error_matches(function()
@@ -104,6 +125,7 @@ describe("ka.tune #once", function()
     refused("tune: SKIP must be a list of candidates", { defines = { SKIP = {} } })
     refused("tune: unknown option 'groups'; did you mean 'group'", { groups = { 8 } })
     refused("tune: rtol must be a number", { group = { 8 }, rtol = "1" })
+    refused("tune: derive must return a table", { group = { 8 }, derive = tostring })
     refused("10201 combinations, and the limit is 10000", { defines = { A = many, B = many } })
     assert.error_matches(function()
       ka.tune(print, { group = { 8 } })

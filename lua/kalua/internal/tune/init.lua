@@ -139,7 +139,9 @@ end
 ---@return kalua.TuneReport
 return function(kernel, options, arguments)
   if debug.getmetatable(kernel) ~= core.kernel_metatable then
-    check.fail("tune: expected a kernel from ka.kernel, got %s", check.describe(kernel))
+    local advice = type(kernel) == "table" and "; time a plain program's kernels with ka.bench"
+      or ""
+    check.fail("tune: expected a kernel from ka.kernel, got %s%s", check.describe(kernel), advice)
   end
   options = space.check(options)
   local candidates = space.candidates(kernel, options)

@@ -1,4 +1,4 @@
--- The tuner's memory: each candidate's outcome, in the disk cache, which detects damage.
+-- The tuner's memory: each candidate's outcome, in the disk cache.
 
 local core = require "kalua.core"
 local ka = require "kalua"
@@ -8,8 +8,7 @@ local text = require "kalua.internal.text"
 local record = {}
 
 -- The options that change how fast a given text runs. Its size is described apart.
-local SPEED_OPTIONS =
-  { "name", "group", "subgroup", "index", "inbounds", "alias", "inline", "flags" }
+local SPEED_OPTIONS = { "name", "group", "subgroup", "index", "inbounds", "alias", "inline" }
 
 ---Sizes are in one class if they round up to the same powers of two.
 ---@param shape integer|integer[]
@@ -35,7 +34,7 @@ function record.key(kernel, trial, candidates)
   for _, name in ipairs(SPEED_OPTIONS) do
     facts[name] = options[name]
   end
-  facts.range = size_class(options.range or options.global or {})
+  facts.range = size_class(options.range or {})
   local device = ka.device()
   for position = 1, trial.arguments.count do
     local argument = trial.arguments[position]
@@ -62,20 +61,28 @@ function record.store(key, found)
   core.store_record(key, table.concat(lines, "\n"))
 end
 
+---@param line string
+---@return number? seconds
+local function seconds_in(line)
+  local seconds = tonumber(line)
+  return seconds and seconds >= 0 and seconds < math.huge and seconds or nil
+end
+
 ---@param key string
 ---@param candidates kalua.TuneCandidate[]
----@return kalua.TuneReport? found
+---@return kalua.TuneReport? found nil unless it has an outcome for each candidate, and a winner
 function record.load(key, candidates)
-  local stored = core.load_record(key)
-  if not stored then return nil end
-  local next_line = stored:gmatch "[^\n]+"
-  local found = { untuned = tonumber(next_line()), remembered = true }
+  local next_line = (core.load_record(key) or ""):gmatch "[^\n]+"
+  local found, has_winner = { untuned = seconds_in(next_line() or ""), remembered = true }, false
   for i, candidate in ipairs(candidates) do
-    local line = next_line()
-    found[i] = { name = candidate.name, options = candidate.options }
-    found[i].seconds, found[i].reason = tonumber(line), line:match "^dropped: (.*)"
+    local line = next_line() or ""
+    local seconds, reason = seconds_in(line), line:match "^dropped: (.*)"
+    if not (seconds or reason) then return nil end
+    found[i] =
+      { name = candidate.name, options = candidate.options, seconds = seconds, reason = reason }
+    has_winner = has_winner or seconds ~= nil
   end
-  return found
+  return found.untuned and has_winner and found or nil
 end
 
 return record

@@ -84,6 +84,25 @@ local function combination(axes, number, base_defines)
   return { name = table.concat(words, ", "), options = chosen }
 end
 
+---Adds what follows from a candidate's defines to its options. Derived defines join its own.
+---@param chosen table
+---@param derive fun(defines: table): any
+local function add_derived(chosen, derive)
+  local derived = derive(chosen.defines) or {}
+  if type(derived) ~= "table" then
+    check.fail("tune: derive must return a table of options, not %s", check.describe(derived))
+  end
+  for name, value in pairs(derived) do
+    if name == "defines" and type(value) == "table" then
+      for define, text in pairs(value) do
+        chosen.defines[define] = text
+      end
+    else
+      chosen[name] = value
+    end
+  end
+end
+
 ---@param kernel kalua.Kernel
 ---@param options kalua.TuneOptions
 ---@return kalua.TuneCandidate[]
@@ -97,11 +116,8 @@ function space.candidates(kernel, options)
   end
   local candidates = {}
   for i = 1, count do
-    local candidate = combination(axes, i - 1, kernel.options.defines or {})
-    for name, value in pairs(options.derive and options.derive(candidate.options.defines) or {}) do
-      candidate.options[name] = value
-    end
-    candidates[i] = candidate
+    candidates[i] = combination(axes, i - 1, kernel.options.defines or {})
+    if options.derive then add_derived(candidates[i].options, options.derive) end
   end
   return candidates
 end
