@@ -31,6 +31,28 @@ describe("the prompt, in a pipe #once", function()
     assert.equal("12\t2\t1\tnil\tnil\tnumber\n", printed(input))
   end)
 
+  it("shares each local with the functions that captured it, as a script would", function()
+    local input = [[
+      local n = 0 local function add() n = n + 1 end
+      add()
+      n
+      function get() return n end
+      local n = 10
+      n, get()
+      shadowed = 5
+      local shadowed
+      shadowed, _G.shadowed
+      local step = 1 function total() local sum = 0 for _ = 1, 1000 do sum = sum + step end return sum end
+      total()
+      step = 2
+      total()]]
+    assert.equal("1\n10\t1\nnil\t5\n1000\n2000\n", printed(input))
+  end)
+
+  it("takes `help` alone for a call of it", function()
+    assert.equal(printed "help()", printed "help")
+  end)
+
   it("works on when the standard globals are overwritten", function()
     assert.equal("{a = 1}\n2\n", printed "next, type, table = 1, 2, 3\n{a = 1}\nka.ones(2):sum()")
   end)

@@ -29,7 +29,7 @@ end
 ---@return string insertion
 ---@return string? listing
 local function complete(line)
-  return require("kalua.cli.complete")(line, entry.scope, width())
+  return require("kalua.cli.complete")(line, entry.scope(), width())
 end
 
 ---@type kalua.LineReader
@@ -48,6 +48,7 @@ end
 ---@return function|false|nil run false for a syntax error, nil at the end of the input
 ---@return string? problem
 local function read_entry(read)
+  ---@type string, function?, string?, boolean?
   local text, run, problem, unfinished = "", nil, nil, true
   while unfinished do
     local line = read(text ~= "")
@@ -66,7 +67,8 @@ end
 ---@param ... any
 local function print_values(...)
   if select("#", ...) == 0 then return end
-  rawset(entry.scope, "_", (...))
+  if rawequal(..., ka.help) then return ka.help() end
+  rawset(_G, "_", (...))
   local texts = { ... }
   for i = 1, select("#", ...) do
     texts[i] = show(texts[i], width())
