@@ -134,6 +134,27 @@ for name, align in ("packed", False), ("aligned", True):
     assert.array_equal(expected, ka.load(folder .. "aligned.npy"))
   end)
 
+  it("takes any byte but 0 for true, as NumPy does", function()
+    local folder = python [[
+mask = np.array([0, 255, 2, 1] + [0] * 9 + [128], "u1").view("?")
+np.save("mask", mask)
+np.save("last", mask[4:])
+np.save("field", np.rec.fromarrays([np.arange(14), mask], names="id,hit"))
+]]
+    assert.equal(4, ka.load(folder .. "mask.npy"):sum())
+    assert.equal(1, ka.load(folder .. "last.npy"):sum())
+    assert.equal(4, ka.load(folder .. "field.npy"):field("hit"):sum())
+  end)
+
+  it("passes over what macOS adds to an archive", function()
+    local folder = python [[
+np.savez("a", x=1)
+with zipfile.ZipFile("a.npz", "a") as archive:
+    archive.writestr("__MACOSX/._x.npy", "attributes")
+]]
+    assert.same({ x = 1 }, ka.load(folder .. "a.npz"))
+  end)
+
   it("reads archives, stored and deflated, with numbers as numbers", function()
     local folder = python [[
 members = {"grid": np.arange(6.0, dtype=">f4").reshape(3, 2).T, "dt": 0.1, "step": 2**53 + 1,
@@ -331,7 +352,7 @@ assert not zipfile.ZipFile("empty.npz").namelist()
       ["ka.array"] = { folder .. "/a.npy", { 1, 2 } },
       ["change its ending"] = { folder .. "/a.npy", { a = array } },
       ["takes a table"] = { folder .. "/a.npz", array },
-      ["title.npy must be an array"] = { folder .. "/a.npz", { a = array, title = "text" } },
+      ["title must be an array"] = { folder .. "/a.npz", { a = array, title = "text" } },
       ["must be an array"] = { folder .. "/a.npy" },
       ["limit of 1000"] = { folder .. "/a.npz", { [("n"):rep(1001)] = 1 } },
       ["freed"] = { folder .. "/a.npy", freed },

@@ -93,8 +93,9 @@ static int l_save_npz(lua_State *L) {
     lua_rawgeti(L, 2, (int)i + 1);
     lua_rawgeti(L, 3, (int)i + 1);
     members[i].name = luaL_checkstring(L, -2);
-    members[i].value = check_value(L, lua_gettop(L), members[i].name);
-    lua_pop(L, 2);
+    lua_pushlstring(L, members[i].name, strlen(members[i].name) - strlen(NPY));
+    members[i].value = check_value(L, lua_gettop(L) - 1, lua_tostring(L, -1));
+    lua_pop(L, 3);
   }
   for (size_t i = 0; i < count; i++) // a finaliser may have run since the array was checked
     if (members[i].value.array && !members[i].value.array->storage)
@@ -147,10 +148,11 @@ static void push_member(lua_State *L, loading *load, int64_t index) {
 
 enum { LOADING = 1, WANTED };
 
-// Pushes the name without its ending, if it is that of a .npy file that is wanted.
+// Pushes the name without its ending, if it is that of a .npy file that is wanted. What macOS adds
+// to an archive has the same endings.
 static bool push_wanted_name(lua_State *L, const char *name) {
   const char *ending = strrchr(name, '.');
-  if (!ending || strcmp(ending, NPY) != 0) return false;
+  if (!ending || strcmp(ending, NPY) != 0 || strstr(name, "__MACOSX/") == name) return false;
   lua_pushlstring(L, name, (size_t)(ending - name));
   if (lua_isnil(L, WANTED)) return true;
   lua_getfield(L, WANTED, lua_tostring(L, -1));

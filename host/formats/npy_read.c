@@ -127,7 +127,7 @@ static int64_t least(int64_t a, int64_t b) {
   return a < b ? a : b;
 }
 
-bool ka_npy_read_elements(ka_npy_reader *reader, void *elements, int64_t count, ka_error *error) {
+static bool read_moved(ka_npy_reader *reader, void *elements, int64_t count, ka_error *error) {
   size_t stored = reader->header.parts[0].size, size = reader->dtype->size;
   if (reader->move_count == 0) return take(&reader->source, elements, (size_t)count * size, error);
   int64_t batch = least(count, BUFFER_BYTES / (int64_t)stored + 1);
@@ -142,6 +142,31 @@ bool ka_npy_read_elements(ka_npy_reader *reader, void *elements, int64_t count, 
   }
   free(buffer);
   return good;
+}
+
+static bool holds_bits(const uint8_t *bytes, int64_t count) {
+  uint64_t all = 0, word;
+  int64_t i = 0;
+  for (; i + (int64_t)sizeof word <= count; i += sizeof word) {
+    memcpy(&word, bytes + i, sizeof word);
+    all |= word;
+  }
+  for (; i < count; i++) all |= bytes[i];
+  return (all & ~0x0101010101010101u) == 0;
+}
+
+// To NumPy any byte but 0 is true, and a mask made by a view may hold 255. Kernels need 1.
+static void settle_bools(const ka_dtype *dtype, uint8_t *first, size_t step, int64_t count) {
+  for (int i = 0; i < dtype->field_count; i++)
+    settle_bools(dtype->fields[i].dtype, first + dtype->fields[i].offset, step, count);
+  if (dtype->id != KA_BOOL || (step == 1 && holds_bits(first, count))) return;
+  for (int64_t i = 0; i < count; i++) first[(size_t)i * step] = first[(size_t)i * step] != 0;
+}
+
+bool ka_npy_read_elements(ka_npy_reader *reader, void *elements, int64_t count, ka_error *error) {
+  if (!read_moved(reader, elements, count, error)) return false;
+  settle_bools(reader->dtype, elements, reader->dtype->size, count);
+  return true;
 }
 
 bool ka_npy_read_array(ka_npy_reader *reader, const ka_array *array, ka_error *error) {
