@@ -235,6 +235,12 @@ describe("allreduce", function()
     assert.equal(1 + last_rank / 2, tonumber(mpi.allreduce("+", rank == 0 and 1LL or 0.5)))
   end)
 
+  it("orders negative numbers below unsigned 64-bit integers", function()
+    local value = rank == 0 and 0ULL - 5 or -1
+    assert.equal("18446744073709551611ULL", tostring(mpi.allreduce("max", value)))
+    assert.equal(size == 1 and value or -1, mpi.allreduce("min", value))
+  end)
+
   it("passes on a NaN from any rank", function()
     for owner = 0, last_rank do
       local value = rank == owner and 0 / 0 or 1
