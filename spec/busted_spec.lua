@@ -16,6 +16,8 @@ describe("kalua.busted #once", function()
     assert.array_equal(ka.array({ 1, 2 }, "u8"), ka.array({ 1, 2 }, "f32"))
     assert.array_equal({ LARGE + 1 }, ka.array({ LARGE + 1 }, "i64"))
     assert.is_not.array_equal({ LARGE }, ka.array({ LARGE + 1 }, "i64"))
+    local greatest = require("ffi").cast("uint64_t", -1)
+    assert.is_not.array_equal({ -1 }, ka.array({ greatest }, "u64"))
   end)
 
   it("names the first element that differs", function()
@@ -29,6 +31,10 @@ describe("kalua.busted #once", function()
       complaint(assert.array_equal, { { n = 1, m = 3 } }, pairs),
       1,
       true
+    )
+    assert.matches(
+      "%.k: expected 3",
+      complaint(assert.array_equal, { { n = 1, m = 2, k = 3 } }, pairs)
     )
   end)
 

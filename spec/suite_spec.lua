@@ -81,7 +81,7 @@ describe("a benchmark suite #once", function()
       ["unknown option '%-%-peer'"] = { "--peer" },
       ["%-%-json needs a value"] = { "--json" },
       ["%-%-seconds needs a positive number"] = { "--seconds", "soon" },
-      ["cannot run missing.lua"] = { "--compare", "missing.lua" },
+      ["cannot run missing.lua"] = { "--compare=missing.lua" },
     } do
       local result = run(ROWS, unpack(words))
       assert.equal(2, result.status)
@@ -104,6 +104,8 @@ describe("a benchmark suite #once", function()
       add("false", 0, prepared(os.clock, function() return false end))
       add("differs", 0, prepared(os.clock, function() suite.expect({ 1, 2 }, { 1, 2.1 }, 0.01) end))
       add("unchecked", 0, prepared(os.clock))
+      add("nothing", 0, prepared(os.clock, function() suite.expect(true, nil) end))
+      add("untimed", 0, prepared(os.date, function() end))
       add("fatal", 0, prepared(os.exit, print))
       add("talks", 0, prepared(function() return 1 end, print))
     ]]
@@ -113,6 +115,8 @@ describe("a benchmark suite #once", function()
       ["false"] = "the result is wrong",
       differs = "%[2%]: expected 2, got 2.1",
       unchecked = "one that checks its result",
+      nothing = "values differ: expected true, got nil",
+      untimed = "must return its seconds",
       fatal = "its process ended",
     } do
       assert.same({ "failed" }, rows[name])

@@ -70,9 +70,6 @@ end
 ---@param actual any
 ---@param tolerance? number Relative, and absolute for values below 1. Default: none.
 function suite.expect(expected, actual, tolerance)
-  if tonumber(expected) then
-    expected, actual = { expected }, { actual }
-  end
   local difference = compare(expected, actual, tolerance and { rtol = tolerance, atol = tolerance })
   if difference then check.fail("%s", difference) end
 end

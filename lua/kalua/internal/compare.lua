@@ -23,8 +23,10 @@ end
 ---@param tolerance? kalua.Tolerance
 ---@return boolean
 local function agree(expected, actual, tolerance)
-  if expected == actual or (expected ~= expected and actual ~= actual) then return true end
   local wanted, got = tonumber(expected), tonumber(actual)
+  -- Beside a 64-bit integer, `==` alone would drop a fraction or a sign.
+  if expected == actual and wanted == got then return true end
+  if expected ~= expected and actual ~= actual then return true end
   if not (tolerance and wanted and got) or math.abs(wanted) == math.huge then return false end
   return math.abs(got - wanted) <= tolerance.atol + tolerance.rtol * math.abs(wanted)
 end
@@ -44,19 +46,22 @@ local function first_difference(expected, actual, tolerance)
     if path then return ("[%d]%s"):format(i, path), wanted, got end
   end
   if #actual > 0 then return end
-  for field in pairs(next(actual) and actual or expected) do
-    local path, wanted, got = first_difference(expected[field], actual[field], tolerance)
-    if path then return (".%s%s"):format(field, path), wanted, got end
+  for _, side in ipairs { actual, expected } do
+    for field in pairs(side) do
+      local path, wanted, got = first_difference(expected[field], actual[field], tolerance)
+      if path then return (".%s%s"):format(field, path), wanted, got end
+    end
   end
 end
 
 ---Compares shapes and values, not types. NaN agrees with NaN.
----@param expected any an array, or nested tables
+---@param expected any an array, nested tables or a single value
 ---@param actual any the same
 ---@param tolerance? kalua.Tolerance exact without one
 ---@return string? difference nil if there is none
 return function(expected, actual, tolerance)
-  if not is_array(actual) and type(actual) ~= "table" then
+  local is_whole = is_array(expected) or type(expected) == "table"
+  if is_whole and not is_array(actual) and type(actual) ~= "table" then
     return "expected an array, got " .. describe(actual)
   end
   if is_array(expected) and is_array(actual) then
@@ -68,7 +73,8 @@ return function(expected, actual, tolerance)
   if is_array(actual) then actual = actual:table() end
   local path, wanted, got = first_difference(expected, actual, tolerance)
   if not path then return nil end
-  return ("arrays differ%s: expected %s, got %s%s"):format(
+  return ("%s differ%s: expected %s, got %s%s"):format(
+    is_whole and "arrays" or "values",
     path == "" and "" or " first at " .. path,
     describe(wanted),
     describe(got),

@@ -41,11 +41,13 @@ function options.parse(words)
   local parsed = { filters = {}, seconds = 0.08 } ---@type table<string, any>
   local i = 1
   while words[i] do
-    local name = words[i]:match "^%-%-?(.*)"
+    local name, attached = (words[i] == "-h" and "--help" or words[i]):match "^%-%-?([^=]*)(.*)"
     if not name then
       table.insert(parsed.filters, words[i])
-    elseif SWITCHES[name] then
+    elseif SWITCHES[name] and attached == "" then
       parsed[name] = true
+    elseif SETTINGS[name] and attached ~= "" then
+      parsed[name] = attached:sub(2)
     elseif SETTINGS[name] then
       i = i + 1
       parsed[name] = words[i] or error(("--%s needs a value"):format(name), 0)
