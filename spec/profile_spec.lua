@@ -64,6 +64,21 @@ describe("ka.profile", function()
     assert.equal(2, entry(profile, "kernel", "fresh").calls)
   end)
 
+  it("times a first launch like any other, compiled or loaded from the cache #once", function()
+    local script = ([[
+      local ka = require "kalua"
+      local count, x = ka.kernel(%q, { inline = true }), ka.zeros(1, "u32")
+      local function seconds(steps)
+        for _, entry in ipairs(ka.profile(function() count(x, steps) end)) do
+          if entry.kind == "kernel" then return entry.seconds end
+        end
+      end
+      print(seconds(%%d))]]):format(COUNT)
+    local options = { env = { KALUA_CACHE_DIR = support.folder() } }
+    assert.is_true(tonumber(support.script(script:format(1e7), options).stdout) > 1e-3)
+    assert.is_true(tonumber(support.script(script:format(1), options).stdout) < 1e-3)
+  end)
+
   it("books the library's kernels and copies under the function that was called", function()
     local x = ka.rand(100000)
     local profile, sorted = ka.profile(function()

@@ -58,7 +58,7 @@ static bool submit(ka_entry *entry, const ka_ndrange *range, const char *title, 
   ka_device *device = entry->device;
   if (entry->lane == KA_LANE_MAIN) ka_crew_rest();
   cl_int status =
-      entry->lane == KA_LANE_INLINE && range->is_swept && range->items[0] > 1
+      entry->lane == KA_LANE_INLINE && range->is_swept && range->items[0] > 1 && !event
           ? ka_crew_run(device, entry->kernel, (int)range->items[0])
           : clEnqueueNDRangeKernel(device->queues[entry->lane], entry->kernel, range->ndims,
                                    range->is_swept ? from_one : NULL, range->items,
@@ -100,8 +100,8 @@ static bool await_state(cl_event event, cl_int wanted, double seconds) {
 
 // Returns once the kernel runs, and says whether it is soon over too.
 static bool start_on_main_lane(ka_entry *entry, const ka_ndrange *range, const char *title,
-                               bool *over, ka_error *error) {
-  cl_event own = NULL, *event = ka_profile_event(entry->device, KA_PROFILE_KERNEL, title, 0);
+                               cl_event *event, bool *over, ka_error *error) {
+  cl_event own = NULL;
   if (!event) event = &own;
   bool started = submit(entry, range, title, event, error);
   *over = started && await_state(*event, CL_RUNNING, INFINITY) && entry->compiled_here &&
@@ -121,14 +121,15 @@ static bool submit_first(ka_entry *entry, const ka_ndrange *range, const char *t
   if (is_slow) ka_program_announce(title, true);
   ka_traits_begin_compile(&device->traits);
   bool over = is_inline;
-  bool started = is_inline ? submit(entry, range, title, NULL, error)
-                           : start_on_main_lane(entry, range, title, &over, error);
+  // Only an event tells the kernel's time from the compile's, so a profile takes one inline too.
+  cl_event *event = ka_profile_event(device, KA_PROFILE_KERNEL, title, 0);
+  bool started = is_inline ? submit(entry, range, title, event, error)
+                           : start_on_main_lane(entry, range, title, event, &over, error);
   if (started) entry->shapes[entry->shape_count++ % KA_REMEMBERED_SHAPES] = shape_of(range);
   if (started && over && is_slow) ka_entry_save(entry);
   ka_traits_end_compile(&device->traits);
   if (is_slow) ka_program_announce(title, false);
-  if (is_slow) ka_profile_end(start, KA_PROFILE_COMPILE, title, 0);
-  if (is_inline) ka_profile_end(is_slow ? ka_profile_begin() : start, KA_PROFILE_KERNEL, title, 0);
+  if (is_slow) ka_profile_end_launch_compile(start, title);
   return started;
 }
 

@@ -121,6 +121,17 @@ void ka_profile_add_span(double start, ka_profile_kind kind, const char *name, u
   record(total_under_call(kind, name), NONE, start, seconds, bytes);
 }
 
+void ka_profile_end_launch_compile(double start, const char *name) {
+  if (start <= 0) return;
+  cl_event launch = ring.commands[(ring.added - 1) % RING_SIZE].event;
+  double seconds = ka_seconds() - start;
+  cl_ulong began, ended;
+  if (launch && read_stamp(launch, CL_PROFILING_COMMAND_START, &began) &&
+      read_stamp(launch, CL_PROFILING_COMMAND_END, &ended))
+    seconds -= (double)(ended - began) * 1e-9;
+  record(total_under_call(KA_PROFILE_COMPILE, name), NONE, start, seconds, 0);
+}
+
 void ka_profile_enter(const char *name) {
   if (!ka_profiling || call.depth++ > 0) return;
   call.name = name;

@@ -19,7 +19,10 @@ cl_event *ka_profile_add_command(ka_device *device, ka_profile_kind kind, const 
                                  uint64_t bytes);
 void ka_profile_add_span(double start, ka_profile_kind kind, const char *name, uint64_t bytes);
 
-// The `event` argument for an enqueue on the main lane. `bytes` is what a copy moves, else 0.
+// Ends a compile that the driver made within the latest command, whose own running is left out.
+void ka_profile_end_launch_compile(double start, const char *name);
+
+// The `event` argument for an enqueue. `bytes` is what a copy moves, else 0.
 static inline cl_event *ka_profile_event(ka_device *device, ka_profile_kind kind, const char *name,
                                          uint64_t bytes) {
   return ka_profiling ? ka_profile_add_command(device, kind, name, bytes) : NULL;

@@ -121,9 +121,8 @@ bool ka_queue_wait_all(ka_error *error) {
 
 cl_int ka_queue_open(ka_device *device, ka_lane lane, bool timed) {
   cl_int status;
-  cl_command_queue queue =
-      clCreateCommandQueue(device->context, device->ids[lane],
-                           timed && lane == KA_LANE_MAIN ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+  cl_command_queue queue = clCreateCommandQueue(device->context, device->ids[lane],
+                                                timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
   if (status != CL_SUCCESS) return status;
   if (device->queues[lane]) clReleaseCommandQueue(device->queues[lane]);
   device->queues[lane] = queue;
@@ -134,6 +133,8 @@ bool ka_queue_retime(ka_device *device, bool timed, ka_error *error) {
   if (device->exported) return true;
   if (!ka_queue_drain(device, error)) return false;
   cl_int status = ka_queue_open(device, KA_LANE_MAIN, timed);
+  if (status == CL_SUCCESS && device->ids[KA_LANE_INLINE])
+    status = ka_queue_open(device, KA_LANE_INLINE, timed);
   return status == CL_SUCCESS || ka_cl_fail(error, "making a queue", status);
 }
 

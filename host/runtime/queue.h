@@ -28,11 +28,11 @@ bool ka_queue_wait(ka_device *device, ka_error *error);
 // ka_queue_wait on every opened device. Loads no driver.
 bool ka_queue_wait_all(ka_error *error);
 
-// Makes a lane's queue. The main one takes timestamps if `timed`.
+// Makes a lane's queue, which takes timestamps if `timed`.
 cl_int ka_queue_open(ka_device *device, ka_lane lane, bool timed);
 
-// Drains the device and replaces its main queue, unless that is exported, by one that takes
-// timestamps or does not. ka_queue_set_timed does so for every opened device.
+// Drains the device and replaces its queues, unless the main one is exported, by ones that take
+// timestamps or do not. ka_queue_set_timed does so for every opened device.
 bool ka_queue_retime(ka_device *device, bool timed, ka_error *error);
 bool ka_queue_set_timed(bool timed, ka_error *error);
 
