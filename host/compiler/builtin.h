@@ -36,6 +36,7 @@ enum {
   KA_VARIES_BY_ITEM = 1 << 2,    // perhaps, depending on the group's shape
   KA_VARIES_BY_LANE = 1 << 3,    // surely
   KA_VARIES_BY_ACTIVITY = 1 << 4,
+  KA_VARIES_BY_DATA = 1 << 5, // perhaps: it was loaded or computed from something that varies
 };
 
 typedef struct ka_builtin {

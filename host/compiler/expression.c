@@ -55,7 +55,7 @@ bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias) 
   return *alias || (end - at == 3 && ka_reads(unit, at, "ka_index") && ka_builtin_at(unit, at));
 }
 
-static void add_site(ka_unit *unit, ka_site site) {
+void ka_add_site(ka_unit *unit, ka_site site) {
   if (unit->site_count > KA_MAX_SITES)
     ka_refuse(unit, site.token, "the kernel has more than the limit of %d checked accesses",
               KA_MAX_SITES);
@@ -79,8 +79,13 @@ static bool note_access(ka_walker *w, ka_role role, ka_symbol *array, int at, in
   return false;
 }
 
+// How a value varies that is loaded from a place, or returned for arguments, that vary so.
+static unsigned through_data(unsigned varies) {
+  return varies ? KA_VARIES_BY_DATA : 0;
+}
+
 // An array's name. Returns the position after its subscripts.
-static int walk_array(ka_walker *w, ka_symbol *array, int at) {
+static int walk_array(ka_walker *w, ka_symbol *array, int at, unsigned *varies) {
   ka_unit *unit = w->unit;
   int rank = array->rank ? array->rank : 1, end = at + 1, given = 0;
   for (; given < rank && ka_reads(unit, end, "["); given++) end = ka_after(unit, end);
@@ -93,12 +98,12 @@ static int walk_array(ka_walker *w, ka_symbol *array, int at) {
     for (int axis = 0, open = at + 1; axis < rank; axis++, open = ka_after(unit, open)) {
       ka_site site = {KA_ROLE_SUBSCRIPT, at, array, axis, open + 1, .end = unit->notes[open].match};
       site.is_index = ka_is_index(unit, site.begin, site.end, &site.alias);
-      add_site(unit, site);
+      ka_add_site(unit, site);
     }
   }
   if (parameter_of(unit, array)) parameter_of(unit, array)->flat = true;
   for (int open = at + 1; open < end; open = ka_after(unit, open))
-    ka_walk_expression(w, open + 1, unit->notes[open].match);
+    *varies |= through_data(ka_walk_expression(w, open + 1, unit->notes[open].match));
   return end;
 }
 
@@ -128,12 +133,12 @@ static void note_at(ka_walker *w, ka_symbol *array, int at, int count) {
   for (int axis = 0, comma = ka_find(unit, at + 2, close, ","); axis < count; axis++) {
     const int begin = comma + 1;
     comma = ka_find(unit, begin, close, ",");
-    add_site(unit, (ka_site){KA_ROLE_AT, at, array, axis, begin, .end = comma});
+    ka_add_site(unit, (ka_site){KA_ROLE_AT, at, array, axis, begin, .end = comma});
   }
 }
 
 // ka_len, ka_dim or ka_at. Returns the position after the call.
-static int walk_array_call(ka_walker *w, int at) {
+static int walk_array_call(ka_walker *w, int at, unsigned *varies) {
   ka_unit *unit = w->unit;
   bool is_len = ka_reads(unit, at, "ka_len");
   ka_symbol *array = array_argument(unit, at, is_len);
@@ -148,7 +153,7 @@ static int walk_array_call(ka_walker *w, int at) {
     unit->notes[at].role = is_len ? KA_ROLE_LEN : KA_ROLE_DIM;
     unit->notes[at].symbol = array;
   }
-  ka_walk_expression(w, rest + 1, close);
+  *varies |= through_data(ka_walk_expression(w, rest + 1, close));
   return close + 1;
 }
 
@@ -159,10 +164,12 @@ static void keep_first(ka_place *first, ka_place place) {
 static void note_collective(ka_walker *w, int at, unsigned uses) {
   ka_unit *unit = w->unit;
   w->collectives++;
+  w->barriers += (uses & KA_USES_BARRIER) != 0;
   if (!w->definition->function->reached) return;
   if (w->returned) ka_refuse_early_return(w);
   ka_place place = unit->tokens.at[at].place;
-  unsigned branches = w->guard.branches | w->broken | w->left, all = branches | w->guard.loops;
+  unsigned branches = w->guard.branches | w->broken | w->left;
+  unsigned all = (branches | w->guard.loops) & ~KA_VARIES_BY_DATA;
   if (all & KA_VARIES_BY_ACTIVITY || (uses & KA_USES_BARRIER && branches & KA_VARIES_BY_LANE))
     ka_refuse(unit, at,
               "every item of the group must reach %s, but here it depends on %s; put the condition "
@@ -186,12 +193,13 @@ static unsigned walk_call(ka_walker *w, int at) {
   if (builtin && uses & KA_USES_ATOMIC) w->atomic_target = ka_find(unit, at + 2, close, ",");
   if (builtin && ka_reads(unit, at, "ka_assert ka_report_index")) {
     unit->notes[at].role = ka_reads(unit, at, "ka_assert") ? KA_ROLE_ASSERT : KA_ROLE_REPORT;
-    add_site(unit, (ka_site){unit->notes[at].role, .token = at});
+    ka_add_site(unit, (ka_site){unit->notes[at].role, .token = at});
   }
   unsigned varies = ka_walk_expression(w, at + 2, close);
   w->atomic_target = outer_target;
   if (uses & KA_USES_COLLECTIVE) note_collective(w, at, uses);
-  if (function || uses & KA_USES_COLLECTIVE) varies = 0;
+  if (function) return through_data(varies | (uses & KA_USES_CONTEXT));
+  if (uses & KA_USES_COLLECTIVE) varies = 0;
   return builtin ? varies | builtin->varies : varies;
 }
 
@@ -203,13 +211,13 @@ static int walk_name(ka_walker *w, int at, unsigned *varies) {
   if (ka_reads(unit, at - 1, ". ->")) return at + 1;
   if (ka_reads(unit, at, "sizeof vec_step __typeof__ __typeof __attribute__"))
     return ka_after(unit, at + 1);
-  if (called && ka_reads(unit, at, "ka_len ka_dim ka_at")) return walk_array_call(w, at);
+  if (called && ka_reads(unit, at, "ka_len ka_dim ka_at")) return walk_array_call(w, at, varies);
   if (called) {
     *varies |= walk_call(w, at);
     return ka_after(unit, at + 1);
   }
   if (!symbol) return at + 1;
-  if (symbol->guarded) return walk_array(w, symbol, at);
+  if (symbol->guarded) return walk_array(w, symbol, at, varies);
   unit->notes[at].symbol = symbol;
   symbol->modified |= usage_of(unit, at, at + 1).written;
   *varies |= symbol->varies;
@@ -242,7 +250,7 @@ unsigned ka_walk_expression(ka_walker *w, int at, int end) {
       ka_walk_statement(w, at + 1, unit->notes[at].match);
     } else if (ka_is_among(token, "( [ {")) {
       unsigned inner = ka_walk_expression(w, at + 1, unit->notes[at].match);
-      if (!ka_is(token, "[")) operand |= inner;
+      operand |= ka_is(token, "[") ? through_data(inner) : inner;
     } else if (ka_is_among(token, "? && ||")) {
       w->guard.branches |= operand;
     } else if (ka_is_among(token, ", = += -= *= |= &= ^=")) {

@@ -115,10 +115,11 @@ static void write_signature(ka_writer *w) {
 static void write_context(ka_writer *w) {
   bool has_slots = w->unit->uses & KA_USES_SLOTS;
   if (has_slots) KA_WRITE(w, "  local ulong ka_slots[KA_SLOTS];\n");
+  if (w->plan->votes) KA_WRITE(w, "  local int ka_votes[2];\n");
   KA_WRITE(w, "  ka_item ka_self = {.range = {");
   for (int d = 0; d < w->variant->ndims; d++) KA_WRITE(w, d ? ", ka_range%d" : "ka_range%d", d);
-  KA_WRITE(w, "}%s%s};\n", w->plan->reports ? ", .fault = ka_faults, .tag = ka_tag" : "",
-           has_slots ? ", .slots = ka_slots" : "");
+  KA_WRITE(w, "}%s%s%s};\n", w->plan->reports ? ", .fault = ka_faults, .tag = ka_tag" : "",
+           has_slots ? ", .slots = ka_slots" : "", w->plan->votes ? ", .votes = ka_votes" : "");
   if (w->variant->layout == KA_LAYOUT_FOLDED)
     KA_WRITE(w, "  ka_unfold(&ka_self, ka_first_group0, ka_first_group1, ka_first_group2);\n");
   KA_WRITE(w, "  KA_CONTEXT = &ka_self;");

@@ -1,6 +1,8 @@
 #include "compiler/plan.h"
 
 bool ka_site_is_live(const ka_site *site, const ka_variant *variant) {
+  if (site->role == KA_ROLE_AGREED)
+    return variant->checked && (!site->only_if_emulated || variant->shuffle == KA_SHUFFLE_EMULATED);
   if (!site->array) return true;
   return variant->checked && !site->array->modified && !(variant->proved && ka_site_is_index(site));
 }
@@ -31,10 +33,11 @@ static void add(ka_plan *plan, ka_hidden_kind kind, int parameter, int axis) {
 void ka_plan_make(const ka_unit *unit, const ka_variant *variant, ka_plan *plan) {
   bool tested[KA_MAX_PARAMETERS] = {0};
   plan->count = 0;
-  plan->reports = plan->probes = false;
+  plan->reports = plan->probes = plan->votes = false;
   for (const ka_site *site = unit->sites + 1; site < unit->sites + unit->site_count; site++) {
     if (!ka_site_is_live(site, variant)) continue;
     plan->reports = true;
+    plan->votes |= site->role == KA_ROLE_AGREED;
     plan->probes |= site->is_affine && variant->layout == KA_LAYOUT_SWEPT;
     if (site->role == KA_ROLE_SUBSCRIPT && site->array->parameter >= 0)
       tested[site->array->parameter] = true;

@@ -56,6 +56,7 @@ typedef struct {
 typedef struct {
   bool reports; // can write to the fault record
   bool probes;  // is swept, and tests some subscripts only at the ends of a row
+  bool votes;   // tests that a group agrees on some condition
   int count;
   ka_hidden hidden[KA_MAX_PARAMETERS * (3 + 2 * KA_MAX_DIMS) + KA_MAX_DIMS + 5];
 } ka_plan;

@@ -217,6 +217,14 @@ static int write_context(ka_writer *w, int name) {
   return first;
 }
 
+static int write_agreed(ka_writer *w, int number) {
+  const ka_site *site = &w->unit->sites[number];
+  KA_WRITE(w, "ka_agreed(ka_context, %d, !!(", number);
+  ka_write_tokens(w, site->begin, site->end);
+  KA_WRITE(w, "))");
+  return site->end;
+}
+
 static int write_plain(ka_writer *w, int at) {
   const ka_unit *unit = w->unit;
   const ka_token *token = &unit->tokens.at[at];
@@ -230,6 +238,8 @@ static int write_plain(ka_writer *w, int at) {
   KA_WRITE(w, "%s", token->word->text);
   if (token->kind == KA_TOKEN_PRAGMA) w->place = (ka_place){0};
   if (unit->notes[at].role == KA_ROLE_DECLARED) write_declared(w, &unit->notes[at]);
+  if (unit->notes[at].role == KA_ROLE_AGREED && is_live(w, unit->notes[at].site))
+    return write_agreed(w, unit->notes[at].site);
   if (function && function->uses & KA_USES_CONTEXT && !function->has_context)
     return write_context(w, at);
   if (uses & KA_USES_MATHS && w->computes_half) return write_widened_arguments(w, at + 1);
@@ -245,6 +255,7 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
     begin_token(w, at);
     switch (notes[at].role) {
     case KA_ROLE_NONE:
+    case KA_ROLE_AGREED:
     case KA_ROLE_DECLARED: at = write_plain(w, at); break;
     case KA_ROLE_SUBSCRIPT:
     case KA_ROLE_AT: at = write_access(w, at); break;

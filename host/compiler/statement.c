@@ -86,11 +86,37 @@ static int walk_block(ka_walker *w, int open) {
   return close + 1;
 }
 
-// Walks the condition in parentheses at `open`, and returns how it varies.
-static unsigned walk_condition(ka_walker *w, int open) {
+// A condition, and how much had been passed before the statements that depend on it.
+typedef struct {
+  int begin, end;
+  unsigned varies;
+  int collectives, barriers;
+} condition;
+
+static condition walk_test(ka_walker *w, int begin, int end) {
+  const unsigned varies = ka_walk_expression(w, begin, end);
+  return (condition){begin, end, varies, w->collectives, w->barriers};
+}
+
+static condition walk_condition(ka_walker *w, int open) {
   if (!ka_reads(w->unit, open, "("))
     ka_refuse(w->unit, open - 1, "expected '(' after this keyword");
-  return ka_walk_expression(w, open + 1, w->unit->notes[open].match);
+  return walk_test(w, open + 1, w->unit->notes[open].match);
+}
+
+// A group that parts ways around a barrier hangs or goes wrong in silence. Whether it does often
+// depends on the arguments, as with `i < n`, so the running kernel tests that its items agree.
+static void require_agreement(ka_walker *w, condition test) {
+  ka_unit *unit = w->unit;
+  const bool has_barrier = w->barriers > test.barriers;
+  // An emulated sub-group under such a branch is the whole group, or the launch is refused.
+  const unsigned harmless = has_barrier ? 0 : KA_VARIES_BY_SUBGROUP | KA_VARIES_IF_PARTIAL;
+  if (w->collectives == test.collectives || !(test.varies & ~harmless) || unit->source->embedded ||
+      !w->definition->function->reached)
+    return;
+  unit->notes[test.begin - 1].role = KA_ROLE_AGREED;
+  ka_add_site(unit, (ka_site){KA_ROLE_AGREED, test.begin - 1, .begin = test.begin, test.end,
+                              .only_if_emulated = !has_barrier});
 }
 
 // One statement within another, and whether some items may jump out of it.
@@ -134,11 +160,16 @@ static int walk_if(ka_walker *w, int at, int end) {
   const ka_guard outer = w->guard;
   const int collectives = w->collectives;
   part *branches = NULL;
-  int count = 0;
+  condition *tests = NULL;
+  int count = 0, test_count = 0;
   bool is_else = false;
   for (bool goes_on = true; goes_on; at += goes_on) {
     is_else = !ka_reads(unit, at, "if");
-    if (!is_else) w->guard.branches |= walk_condition(w, at + 1);
+    if (!is_else) {
+      const condition test = walk_condition(w, at + 1);
+      KA_APPEND(&unit->job, tests, test_count, test);
+      w->guard.branches |= test.varies;
+    }
     const part branch = walk_part(w, is_else ? at : ka_after(unit, at + 1), end);
     KA_APPEND(&unit->job, branches, count, branch);
     at = branch.after;
@@ -146,20 +177,22 @@ static int walk_if(ka_walker *w, int at, int end) {
   }
   w->guard = outer;
   if (w->collectives == collectives) return at;
+  for (int i = 0; i < test_count; i++) require_agreement(w, tests[i]);
   for (int i = 0; i < count; i++) fence(unit, branches[i]);
   if (!is_else) add_suffix(unit, at - 1, " else { KA_FENCE }");
   return at;
 }
 
-static int walk_for_head(ka_walker *w, int open) {
+static condition walk_for_head(ka_walker *w, int open) {
   ka_unit *unit = w->unit;
   if (!ka_reads(unit, open, "(")) ka_refuse(unit, open - 1, "expected '(' after 'for'");
   int close = unit->notes[open].match, first = ka_find(unit, open + 1, close, ";");
   int second = ka_find(unit, first + 1, close, ";");
   walk_simple(w, open + 1, first, false);
-  w->guard.loops |= ka_walk_expression(w, first + 1, second);
+  const condition test = walk_test(w, first + 1, second);
+  w->guard.loops |= test.varies;
   ka_walk_expression(w, second + 1, close);
-  return close + 1;
+  return test;
 }
 
 // `for`, `while`, `do` and `switch`: whatever a `break` leaves.
@@ -168,15 +201,23 @@ static int walk_loop(ka_walker *w, int at, int end) {
   const ka_walker outer = *w;
   const ka_symbol *scope = unit->symbols;
   bool is_switch = ka_reads(unit, at, "switch");
+  condition test;
   if (ka_reads(unit, at, "for")) {
-    at = walk_body(w, walk_for_head(w, at + 1), end);
+    test = walk_for_head(w, at + 1);
+    at = walk_body(w, ka_after(unit, at + 1), end);
   } else if (ka_reads(unit, at, "do")) {
-    at = walk_body(w, at + 1, end); // its `while (...);` reads as a statement of its own
-    if (at < end && ka_reads(unit, at, "while")) at = ka_walk_statement(w, at, end);
+    at = walk_body(w, at + 1, end);
+    if (!ka_reads(unit, at, "while")) ka_refuse(unit, at - 1, "expected 'while' after this");
+    test = walk_condition(w, at + 1);
+    test.collectives = outer.collectives;
+    test.barriers = outer.barriers;
+    at = test.end + 1 + ka_reads(unit, test.end + 1, ";");
   } else {
-    *(is_switch ? &w->guard.branches : &w->guard.loops) |= walk_condition(w, at + 1);
+    test = walk_condition(w, at + 1);
+    *(is_switch ? &w->guard.branches : &w->guard.loops) |= test.varies;
     at = (is_switch ? ka_walk_statement : walk_body)(w, ka_after(unit, at + 1), end);
   }
+  if (!is_switch) require_agreement(w, test);
   // A later turn of the loop reaches a collective that stands before the return.
   if (!is_switch && w->returned != outer.returned && w->collectives > outer.collectives)
     ka_refuse_early_return(w);

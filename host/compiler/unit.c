@@ -133,6 +133,11 @@ void ka_site_describe(const ka_unit *unit, int number, int64_t index, int64_t le
     ka_text_put(&message, "assertion failed: ");
     ka_tokens_spell((ka_tokens){unit->tokens.at + open + 1, unit->notes[open].match - open - 1},
                     &message);
+  } else if (site->role == KA_ROLE_AGREED) {
+    ka_text_put(&message, "the items of a group disagree on `");
+    ka_tokens_spell((ka_tokens){unit->tokens.at + site->begin, site->end - site->begin}, &message);
+    ka_text_put(&message, "`, but all must reach the barrier or collective that depends on it; put "
+                          "the condition around the accesses instead");
   } else {
     describe_access(site, index, length, &message);
   }

@@ -52,6 +52,7 @@ typedef enum {
   KA_ROLE_DIM,
   KA_ROLE_ASSERT,
   KA_ROLE_REPORT,
+  KA_ROLE_AGREED,   // on the token before a condition that the whole group must agree on
   KA_ROLE_DECLARED, // on the `;` after arrays are declared
 } ka_role;
 
@@ -72,10 +73,11 @@ typedef struct {
   int token;
   ka_symbol *array;
   int axis;
-  int begin, end;         // the subscript
+  int begin, end;         // the subscript or the condition
   bool is_index;          // the subscript is ka_index(),
   const ka_symbol *alias; // or this name for it
   bool is_affine;
+  bool only_if_emulated; // a condition around shuffles, and no barrier
 } ka_site;
 
 typedef struct {

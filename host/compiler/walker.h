@@ -17,8 +17,9 @@ typedef struct {
       left;     // the guards of any `break` or `continue` passed, and of a helper's `return`
   int returned; // where the kernel first returns, or 0
   int choices;  // branches and loops passed that hold a collective
-  int collectives, jumps, exits; // exits: the jumps that may leave more than a loop
-  int atomic_target;             // where the latest atomic's first argument ends
+  int collectives, barriers; // the first counts shuffles too
+  int jumps, exits;          // exits: the jumps that may leave more than a loop
+  int atomic_target;         // where the latest atomic's first argument ends
 } ka_walker;
 
 // Returns the position after the statement.
@@ -29,5 +30,7 @@ unsigned ka_walk_expression(ka_walker *walker, int at, int end);
 
 // Whether the tokens are ka_index(), or a name that starts as it; `alias` gets that name, if any.
 bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias);
+
+void ka_add_site(ka_unit *unit, ka_site site);
 
 _Noreturn void ka_refuse_early_return(ka_walker *walker);

@@ -58,5 +58,20 @@ static void ka_report(global ka_fault *fault, uint tag, uint site, long index, l
     }                                                                                              \
   })
 
+#if KA_SINKS
+// A condition that decides whether a barrier is reached. If the group disagrees on it, that is a
+// fault, and it is false for all.
+KA_INLINE bool ka_agreed(KA_CONTEXT, uint site, bool holds) {
+  volatile local int *first = ka_context->votes, *split = first + 1;
+  if (ka_local_index() == 0) *first = holds, *split = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (*first != holds && atomic_xchg(split, 1) == 0) KA_REPORT(site, 0, 0);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  const bool agreed = *first > *split;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return agreed;
+}
+#endif
+
 // A helper function cannot stop its item.
 #define KA_ASSERT_IN_HELPER(site, ...) ((__VA_ARGS__) ? (void)0 : KA_REPORT(site, 0, 0))

@@ -21,6 +21,7 @@ typedef struct {
   global ka_fault *fault;
   uint tag;           // tells the host which kernel a fault comes from
   local ulong *slots; // where collectives exchange values
+  local int *votes;   // where a group compares a condition
 } ka_item;
 
 #define KA_CONTEXT const ka_item *ka_context

@@ -123,6 +123,53 @@ describe("a kernel with barriers", function()
     assert.array_equal({ 4, 3, 6, 0, 8, 7, 10, 0 }, out)
   end)
 
+  -- Each body adds its neighbour's number to `out[i]`, for the first `n` items.
+  for name, body in pairs {
+    ["an if"] = "if (i < n) { SWAP }",
+    ["an else"] = "if (n == 0) out[i] = 9; else if (i < n) { SWAP } else if (l) out[i] = 0;",
+    ["a for"] = "for (int j = i; j < n; j += 8) { SWAP }",
+    ["a while"] = "int j = get_global_id(0); while (j < n) { SWAP j += 8; }",
+    ["a do"] = "int turn = 0; do { if (turn++) { SWAP } } while (turn < 2 && i < n);",
+    ["loaded data"] = "if (numbers[i] <= n) { SWAP }",
+    ["a helper's result"] = "if (is_before(n)) { SWAP }",
+    ["a branch in a helper"] = "out[i] += swap_before(n, s);",
+  } do
+    it("reports a group that parts ways at " .. name .. ", and no other #grind", function()
+      local k = ka.kernel([[
+        #define SWAP s[l] = i + 1; ka_barrier(); if (l < 4) out[i] += s[l ^ 1]; ka_barrier();
+        bool is_before(int n) { return ka_index() < n; }
+        int swap_before(int n, local int *s) {
+          int v = 0;
+          if (ka_index() < n) { s[ka_local(0)] = ka_index() + 1; ka_barrier(); v = s[ka_local(0) ^ 1]; }
+          return v;
+        }
+        kernel void k(global int *out, global const int *numbers, int n) {
+          local int s[4];
+          const int i = ka_index(), l = ka_local(0);
+        ]] .. body .. "}", { group = 4 })
+      local out, numbers = ka.zeros(8, "i32"), ka.array(list(8), "i32")
+      refuses(function()
+        k(out, numbers, 6)
+        ka.sync()
+      end, "kernel 'k': the items of a group disagree on `", "around the accesses")
+      assert.array_equal({ 2, 1, 4, 3, 0, 0, 0, 0 }, out)
+      k(out, numbers, 8)
+      assert.array_equal({ 4, 2, 8, 6, 6, 5, 8, 7 }, out)
+    end)
+  end
+
+  it("tests no condition that is surely the same for the group", function()
+    local k = ka.kernel(
+      [[
+      kernel void k(global int *out, int n) {
+        for (int step = ka_group_size(0) + ka_group(0); step > n; step /= 2) ka_barrier();
+        if (n > 0) ka_barrier(); else if (ka_local(0)) out[ka_index()] = 1;
+      }]],
+      { group = 4 }
+    )
+    assert.equal(0, k:info(ka.zeros(8, "i32"), 1).checks)
+  end)
+
   local function refuses_body(body, options, ...)
     local text = "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }\nkernel void k(global int *x) {\n"
       .. body
