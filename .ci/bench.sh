@@ -37,3 +37,10 @@ bench_command() {
   find_python
   exec "$root/build/kalua" "$root/bench/main.lua" "${arguments[@]}"
 }
+
+survey_command() {
+  build
+  need_conda peers
+  find_python
+  exec "$root/build/kalua" "$root/bench/survey/main.lua" --peers --seconds 0.02 "$@"
+}
