@@ -53,6 +53,7 @@ describe("bounds checks", function()
     ["a store"] = "x[at] = 1;",
     ["an update in parentheses"] = "(x[at])++;",
     ["a store hidden in a macro"] = "\n#define PUT(a, i) a[i] = 1\nPUT(x, at);",
+    ["a store whose array a macro wraps"] = "\n#define AT(a, i) ((a)[(i)])\nif (at) AT((x), at) = 1;",
     ["an atomic"] = "ka_atomic_max(&x[at], 1);",
     ["an atomic with a cast"] = "atomic_max((volatile global int *)&x[at], 1);",
     ["ka_at"] = "ka_at(x, at) = 1;",

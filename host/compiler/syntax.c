@@ -41,6 +41,29 @@ void ka_refuse(ka_unit *unit, int at, const char *format, ...) {
   ka_job_fail(&unit->job, ka_token_at(unit, at)->place, "%s", message);
 }
 
+// How many pairs of parentheses, other than a call's, stand around a name that ends before `end`.
+static int wrappings(const ka_token *tokens, int end) {
+  int pairs = 0;
+  while (2 * pairs + 3 < end && ka_is(&tokens[end - 1 - pairs], ")")) pairs++;
+  const ka_token *name = &tokens[end - 1 - pairs], *before = name - pairs - 1;
+  if (!pairs || name->kind != KA_TOKEN_NAME) return 0;
+  for (const ka_token *open = before + 1; open < name; open++)
+    if (!ka_is(open, "(")) return 0;
+  return before->kind != KA_TOKEN_NAME || ka_is_among(before, "return else do") ? pairs : 0;
+}
+
+void ka_unwrap_subscripted(ka_tokens *tokens) {
+  ka_token *at = tokens->at;
+  int kept = 0;
+  for (int i = 0; i < tokens->count; i++) {
+    const int pairs = kept > 3 && ka_is(&at[i], "[") ? wrappings(at, kept) : 0;
+    if (pairs) at[kept - 1 - 2 * pairs] = at[kept - 1 - pairs];
+    kept -= 2 * pairs;
+    at[kept++] = at[i];
+  }
+  tokens->count = kept;
+}
+
 void ka_match_brackets(ka_unit *unit) {
   static const char opening[] = "([{", closing[] = ")]}";
   int open[KA_MAX_NESTING], depth = 0;

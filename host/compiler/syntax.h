@@ -29,6 +29,9 @@ ka_function *ka_function_at(const ka_unit *unit, int at);
 
 _Noreturn void ka_refuse(ka_unit *unit, int at, const char *format, ...) KA_PRINTF(3);
 
+// Turns `(x)[i]`, as a careful macro writes it, into `x[i]`.
+void ka_unwrap_subscripted(ka_tokens *tokens);
+
 void ka_match_brackets(ka_unit *unit);
 
 bool ka_starts_declaration(const ka_unit *unit, int at);

@@ -52,6 +52,7 @@ static void summarise_parameters(ka_unit *unit) {
 static void analyse(ka_unit *unit) {
   ka_job *job = &unit->job;
   unit->tokens = ka_preprocess(job, unit->source, unit->target);
+  ka_unwrap_subscripted(&unit->tokens);
   ka_place last =
       unit->tokens.count ? unit->tokens.at[unit->tokens.count - 1].place : (ka_place){0};
   ka_tokens_add(job, &unit->tokens, (ka_token){ka_intern(job, "<end>", 5), .place = last});
