@@ -46,6 +46,23 @@ describe("a launch", function()
     assert.array_equal({ 1, 2 }, bins)
   end)
 
+  it("sees ka_index() through a cast", function()
+    local count = ka.kernel [[
+      kernel void k(global int *bins, global const int *x) {
+        const int i = (int)ka_index();
+        ka_atomic_add(&bins[x[(size_t)i] ], 1);
+      }]]
+    refuses(function()
+      count(ka.zeros(4, "i32"), ka.zeros(100, "i32"))
+    end, "`range`")
+  end)
+
+  it("has no global offset", function()
+    local x = ka.ones(5, "i32")
+    ka.kernel "kernel void k(global int *x) { x[get_global_id(0)] = get_global_offset(0); }"(x)
+    assert.array_equal({ 0, 0, 0, 0, 0 }, x)
+  end)
+
   it("needs a range where no array gives a clear one", function()
     refuses(function()
       ka.kernel "kernel void k(int n) {}"(1)

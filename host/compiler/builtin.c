@@ -32,7 +32,7 @@ static const ka_builtin builtins[] = {
     {"ka_atomic_* atomic_* atom_*", KA_USES_ATOMIC | KA_USES_SLOW_MATHS, 0},
     {"ka_rand* ka_philox*", KA_USES_RANDOM | KA_USES_SLOW_MATHS, 0},
     {"get_global_id", DIMS | KA_USES_OPENCL_IDS, KA_VARIES_BY_ITEM},
-    {"get_global_size get_work_dim", DIMS | KA_USES_OPENCL_IDS, 0},
+    {"get_global_size get_global_offset get_work_dim", DIMS | KA_USES_OPENCL_IDS, 0},
     {"get_local_id", GROUP | KA_USES_OPENCL_IDS, KA_VARIES_BY_ITEM},
     {"get_local_size get_group_id get_num_groups", GROUP | KA_USES_OPENCL_IDS, 0},
     {"get_sub_group_* get_num_sub_groups get_max_sub_group_size", GROUP, 0},

@@ -48,11 +48,26 @@ static void derive(ka_unit *unit, ka_symbol *array, int at) {
   if (parameter) parameter->written = parameter->flat = true;
 }
 
-bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias) {
-  while (at < end && ka_reads(unit, at, "(") && ka_after(unit, at) == end) at++, end--;
+// A cast to 32 bits keeps the index only in a range that fits them, which the launch sees to.
+bool ka_is_index(ka_unit *unit, int at, int end, const ka_symbol **alias) {
+  bool narrows = false;
+  while (at < end && ka_reads(unit, at, "(")) {
+    if (ka_after(unit, at) == end) {
+      at++, end--;
+    } else if (ka_after(unit, at) == at + 3 &&
+               ka_reads(unit, at + 1, "int uint unsigned long ulong size_t ka_int")) {
+      narrows |= ka_reads(unit, at + 1, "int uint unsigned");
+      at += 3;
+    } else {
+      break;
+    }
+  }
   const ka_symbol *symbol = ka_token_at(unit, at)->word->symbol;
   *alias = end - at == 1 && symbol && symbol->is_index ? symbol : NULL;
-  return *alias || (end - at == 3 && ka_reads(unit, at, "ka_index") && ka_builtin_at(unit, at));
+  const bool is_index =
+      *alias || (end - at == 3 && ka_reads(unit, at, "ka_index") && ka_builtin_at(unit, at));
+  unit->narrow_index |= is_index && narrows;
+  return is_index;
 }
 
 void ka_add_site(ka_unit *unit, ka_site site) {

@@ -28,8 +28,9 @@ int ka_walk_statement(ka_walker *walker, int at, int end);
 // Returns how the expression's value varies.
 unsigned ka_walk_expression(ka_walker *walker, int at, int end);
 
-// Whether the tokens are ka_index(), or a name that starts as it; `alias` gets that name, if any.
-bool ka_is_index(const ka_unit *unit, int at, int end, const ka_symbol **alias);
+// Whether the tokens are ka_index(), or a name that starts as it, perhaps cast to another integer;
+// `alias` gets that name, if any.
+bool ka_is_index(ka_unit *unit, int at, int end, const ka_symbol **alias);
 
 void ka_add_site(ka_unit *unit, ka_site site);
 

@@ -114,6 +114,7 @@ KA_INLINE void ka_unfold(ka_item *self, ka_int x, ka_int y, ka_int z) {
 #define ka_get_work_dim() ((uint)KA_NDIMS)
 #define ka_get_global_id(d) ((size_t)ka_global(KA_LAST - (int)(d)))
 #define ka_get_global_size(d) ((size_t)ka_range(KA_LAST - (int)(d)))
+#define ka_get_global_offset(d) ((size_t)0)
 #define ka_get_local_id(d) ((size_t)ka_local(KA_LAST - (int)(d)))
 #define ka_get_local_size(d) ((size_t)ka_group_size(KA_LAST - (int)(d)))
 #define ka_get_group_id(d) ((size_t)ka_group(KA_LAST - (int)(d)))
