@@ -26,6 +26,9 @@ end
 
 describe("the preprocessor", function()
   local CASES = {
+    { "#ifndef M_PI_F\n#define M_PI_F 3\n#endif", "M_PI_F", "M_PI_F" },
+    { "#if FLT_MANT_DIG == 24 && INT_MIN < 0 && defined NAN\n#define R 1\n#endif", "R", "1" },
+    { "#if defined(__has_builtin) && __has_builtin(x)\n#define Q 1\n#endif", "Q", "Q" },
     { "#define A B\n#define B A", "A B", "AB" },
     { "#define f(a) a*g\n#define g(a) f(a)", "f(2)(9)", "2*9*g" },
     {

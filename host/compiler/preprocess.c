@@ -253,30 +253,45 @@ static void predefine(ka_job *job, const char *name, size_t length, int value) {
   define(job, ka_job_buffered(job), "kalua");
 }
 
-// The driver sees no `#if` of the user's, so whatever one may ask about must be known here.
+// The driver sees no `#if` of the user's, so whatever one may ask about must be known here. A name
+// that is no whole number is defined as itself, which leaves its value to the driver.
+static const char standard_numbers[] =
+    "__OPENCL_VERSION__ 120,__OPENCL_C_VERSION__ 120,CL_VERSION_1_0 100,CL_VERSION_1_1 110,"
+    "CL_VERSION_1_2 120,CL_VERSION_2_0 200,CL_VERSION_3_0 300,__ENDIAN_LITTLE__ 1,CHAR_BIT 8,"
+    "CHAR_MAX 127,CHAR_MIN (-128),SCHAR_MAX 127,SCHAR_MIN (-128),UCHAR_MAX 255,SHRT_MAX 32767,"
+    "SHRT_MIN (-32768),USHRT_MAX 65535,INT_MAX 2147483647,INT_MIN (-2147483647-1),"
+    "UINT_MAX 0xffffffff,LONG_MAX 0x7fffffffffffffffL,LONG_MIN (-0x7fffffffffffffffL-1),"
+    "ULONG_MAX 0xffffffffffffffffUL,FLT_DIG 6,FLT_MANT_DIG 24,FLT_RADIX 2,FLT_MAX_EXP 128,"
+    "FLT_MIN_EXP (-125),FLT_MAX_10_EXP 38,FLT_MIN_10_EXP (-37),__has_builtin(name) 0,"
+    "__has_attribute(name) 0,__has_feature(name) 0,__has_extension(name) 0";
+static const char standard_names[] =
+    "FLT_MAX,FLT_MIN,FLT_EPSILON,MAXFLOAT,HUGE_VALF,INFINITY,NAN,M_E_F,M_LOG2E_F,M_LOG10E_F,"
+    "M_LN2_F,M_LN10_F,M_PI_F,M_PI_2_F,M_PI_4_F,M_1_PI_F,M_2_PI_F,M_2_SQRTPI_F,M_SQRT2_F,"
+    "M_SQRT1_2_F,CLK_LOCAL_MEM_FENCE,CLK_GLOBAL_MEM_FENCE";
+static const char double_numbers[] = "DBL_DIG 15,DBL_MANT_DIG 53,DBL_MAX_EXP 1024,"
+                                     "DBL_MIN_EXP (-1021),DBL_MAX_10_EXP 308,DBL_MIN_10_EXP (-307)";
+static const char double_names[] =
+    "DBL_MAX,DBL_MIN,DBL_EPSILON,HUGE_VAL,M_E,M_LOG2E,M_LOG10E,M_LN2,M_LN10,M_PI,M_PI_2,M_PI_4,"
+    "M_1_PI,M_2_PI,M_2_SQRTPI,M_SQRT2,M_SQRT1_2";
+
+static void define_each(ka_job *job, const char *list, bool as_itself) {
+  for (int length; *list; list += length + (list[length] == ',')) {
+    length = (int)strcspn(list, ",");
+    ka_text_format(ka_job_buffer(job), "%.*s %.*s", length, list, as_itself ? length : 0, list);
+    define(job, ka_job_buffered(job), "kalua");
+  }
+}
+
 static void predefine_all(ka_job *job, const ka_target *target) {
-  static const char *const standard[] = {"__OPENCL_VERSION__ 120",
-                                         "__OPENCL_C_VERSION__ 120",
-                                         "CL_VERSION_1_0 100",
-                                         "CL_VERSION_1_1 110",
-                                         "CL_VERSION_1_2 120",
-                                         "CL_VERSION_2_0 200",
-                                         "CL_VERSION_3_0 300",
-                                         "__ENDIAN_LITTLE__ 1",
-                                         "CHAR_BIT 8",
-                                         "SHRT_MAX 32767",
-                                         "USHRT_MAX 65535",
-                                         "UCHAR_MAX 255",
-                                         "INT_MAX 2147483647",
-                                         "UINT_MAX 0xffffffff",
-                                         "LONG_MAX 0x7fffffffffffffffL",
-                                         "ULONG_MAX 0xffffffffffffffffUL"};
-  for (size_t i = 0; i < sizeof standard / sizeof *standard; i++) define(job, standard[i], "kalua");
+  define_each(job, standard_numbers, false);
+  define_each(job, standard_names, true);
   for (const char *name = target->extensions; *(name += strspn(name, " "));) {
     size_t length = strcspn(name, " ");
     predefine(job, name, length, 1);
     name += length;
   }
+  if (target->fp64) define_each(job, double_numbers, false);
+  if (target->fp64) define_each(job, double_names, true);
   const struct {
     const char *name;
     int value;
