@@ -221,15 +221,31 @@ describe("a build error", function()
     end, "does not compile", "ka_atomic_add(&x[0], 1)")
   end)
 
-  it("refuses a private array that would overflow a CPU's stack", function()
+  it("names a built-in function as the user did", function()
+    refuses(function()
+      first_value(ka.kernel "kernel void k(global int *x) { x[0] = sqrt(x); }")
+    end, "'sqrt'")
+  end)
+
+  it("names a function that is declared but never defined", function()
+    refuses_source("int f(int);\nkernel void k() { f(1); }", ":2:", "'f' is declared but")
+  end)
+
+  it("refuses private data that would overflow a CPU's stack", function()
     if not ka.device().platform:find "Portable" then
       return pending "only PoCL keeps private arrays on a thread's stack"
     end
-    refuses(function()
-      first_value(
-        ka.kernel "kernel void k(global int *x) { volatile int big[1 << 24]; big[x[0] ] = 1; x[0] = big[9]; }"
-      )
-    end, "'big'", "limit")
+    for _, body in ipairs {
+      "volatile int big[1 << 24];",
+      "typedef struct { int a[1 << 24]; } block; volatile block big;",
+      "volatile int first[3 << 18]; { volatile int small, big[3 << 18]; }",
+    } do
+      refuses(function()
+        first_value(ka.kernel("kernel void k(global int *x) {" .. body .. "}"))
+      end, "'big' takes private memory past the limit")
+    end
+    local apart = "{ int a[3 << 18]; } { int b[3 << 18]; } int c[2] = {4, 5}; x[0] = c[1];"
+    assert.equal(5, first_value(ka.kernel("kernel void k(global int *x) {" .. apart .. "}")))
   end)
 end)
 

@@ -30,7 +30,13 @@ static bool read_error(const char *line, ka_diagnostic *diagnostic) {
     if (!message || !(message = strstr(message, label))) return false;
     message += strlen(label);
   }
-  snprintf(diagnostic->message, sizeof diagnostic->message, "%s", message);
+  // The condition of an assertion is often kalua's own, and its message says all.
+  const char *own_words = strncmp(message, "static", 6) == 0 ? strstr(message, "': ") : NULL;
+  snprintf(diagnostic->message, sizeof diagnostic->message, "%s",
+           own_words ? own_words + 3 : message);
+  // PoCL renames the built-in functions.
+  for (char *at = diagnostic->message; (at = strstr(at, "'_cl_")); at++)
+    memmove(at + 1, at + 5, strlen(at + 4));
   return true;
 }
 

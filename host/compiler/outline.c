@@ -32,6 +32,9 @@ static void add_definition(ka_unit *unit, ka_definition found) {
   definition->is_kernel = ka_find(unit, found.begin, found.name, "kernel __kernel") < found.name;
   int close = unit->notes[found.name + 1].match;
   word->function->has_context |= ka_find(unit, found.name + 2, close, "KA_CONTEXT") < close;
+  word->function->may_be_built_in |=
+      word->text[0] == '_' ||
+      ka_find(unit, found.begin, found.end, "extern __attribute__ __asm __asm__ asm") < found.end;
   if (found.body) {
     definition->overload = word->function->definitions;
     word->function->definitions = definition;
@@ -135,8 +138,12 @@ static void mark_reach(ka_unit *unit, ka_function *function, bool chosen) {
   function->borrowed = true;
   function->reached |= chosen;
   for (const ka_definition *it = function->definitions; it; it = it->overload)
-    for (int at = it->body; at < it->end; at++)
-      if (ka_function_at(unit, at)) mark_reach(unit, ka_function_at(unit, at), chosen);
+    for (int at = it->body; at < it->end; at++) {
+      ka_function *callee = ka_function_at(unit, at);
+      if (callee && chosen && !callee->definitions && !callee->may_be_built_in)
+        ka_refuse(unit, at, "'%s' is declared but never defined", unit->tokens.at[at].word->text);
+      if (callee) mark_reach(unit, callee, chosen);
+    }
 }
 
 void ka_outline(ka_unit *unit) {

@@ -173,25 +173,35 @@ static int write_prelude_call(ka_writer *w, int at) {
   return close + 1;
 }
 
-// After a declaration: a sink for each checked local array, and a limit on each private one, whose
-// copies for a whole group share one thread's stack on a CPU.
-static void write_declared(ka_writer *w, const ka_note *note) {
+// After a declaration: a sink for each checked local array.
+static void write_local_sinks(ka_writer *w, const ka_note *note) {
   const ka_symbol *symbol = note->symbol;
-  size_t limit = w->unit->target->private_limit / (size_t)ka_variant_group_size(w->variant);
   for (int i = 0; i < note->count; i++, symbol = symbol->previous) {
-    const char *name = symbol->word->text;
-    if (!symbol->rank || symbol->is_type) continue;
-    if (symbol->accessed && w->variant->checked && ka_uses_sinks(w->unit)) {
-      KA_WRITE(w, " __typeof__(");
-      write_first_element(w, symbol, symbol->rank);
-      KA_WRITE(w, ") ka_sink_%s;", name);
-    } else if (symbol->type.space == KA_SPACE_PRIVATE && limit) {
-      KA_WRITE(w,
-               " _Static_assert(sizeof %s <= %zu, \"the private array '%s' passes the limit of %zu "
-               "bytes an item; use a global array or a smaller group\");",
-               name, limit, name, limit);
-    }
+    if (!symbol->accessed || !w->variant->checked || !ka_uses_sinks(w->unit)) continue;
+    KA_WRITE(w, " __typeof__(");
+    write_first_element(w, symbol, symbol->rank);
+    KA_WRITE(w, ") ka_sink_%s;", symbol->word->text);
   }
+}
+
+// After a declaration: a limit on the private data in scope, whose copies for a whole group share
+// one thread's stack on a CPU.
+static void write_private_limit(ka_writer *w, int at) {
+  const ka_note *note = &w->unit->notes[at];
+  const size_t limit = w->unit->target->private_limit / (size_t)ka_variant_group_size(w->variant);
+  const ka_symbol *symbol = note->symbol, *named = NULL;
+  for (int i = 0; limit && i < note->count; i++, symbol = symbol->previous) {
+    if (!ka_is_bulky(symbol)) continue;
+    if (!named) KA_WRITE(w, " enum { ka_held%d = 0", at);
+    KA_WRITE(w, " + sizeof %s", symbol->word->text);
+    named = symbol;
+  }
+  if (!named) return;
+  if (note->earlier) KA_WRITE(w, " + ka_held%d", note->earlier);
+  KA_WRITE(w,
+           " }; _Static_assert(ka_held%d <= %zu, \"'%s' takes private memory past the limit of %zu "
+           "bytes an item; use a global array or a smaller group\");",
+           at, limit, named->word->text, limit);
 }
 
 static int write_widened_arguments(ka_writer *w, int open) {
@@ -237,7 +247,10 @@ static int write_plain(ka_writer *w, int at) {
     KA_WRITE(w, "ka_");
   KA_WRITE(w, "%s", token->word->text);
   if (token->kind == KA_TOKEN_PRAGMA) w->place = (ka_place){0};
-  if (unit->notes[at].role == KA_ROLE_DECLARED) write_declared(w, &unit->notes[at]);
+  if (unit->notes[at].role == KA_ROLE_DECLARED) {
+    write_local_sinks(w, &unit->notes[at]);
+    write_private_limit(w, at);
+  }
   if (unit->notes[at].role == KA_ROLE_AGREED && is_live(w, unit->notes[at].site))
     return write_agreed(w, unit->notes[at].site);
   if (function && function->uses & KA_USES_CONTEXT && !function->has_context)

@@ -64,6 +64,9 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
       unit->notes[end].role = KA_ROLE_DECLARED;
       unit->notes[end].symbol = unit->symbols;
       unit->notes[end].count = count;
+      unit->notes[end].earlier = w->bulk;
+      for (const ka_symbol *symbol = unit->symbols; count--; symbol = symbol->previous)
+        if (ka_is_bulky(symbol)) w->bulk = end;
     }
     return;
   }
@@ -80,8 +83,9 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
 
 static int walk_block(ka_walker *w, int open) {
   const ka_symbol *outer = w->unit->symbols;
-  int close = w->unit->notes[open].match;
+  const int close = w->unit->notes[open].match, bulk = w->bulk;
   for (int at = open + 1; at < close;) at = ka_walk_statement(w, at, close);
+  w->bulk = bulk;
   ka_leave_scope(w->unit, outer);
   return close + 1;
 }

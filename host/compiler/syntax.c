@@ -129,6 +129,7 @@ static void read_type_name(const ka_word *word, ka_symbol *shared) {
     if (!named.pointers && type->space) named.space = type->space;
     *type = named;
     shared->rank = word->symbol->rank;
+    shared->is_struct = word->symbol->is_struct;
   } else if (word->length == 1 && word->text[0] >= 'A' && word->text[0] <= 'Z') {
     type->base = KA_BASE_GENERIC;
     type->letter = word->text[0];
@@ -166,6 +167,7 @@ int ka_read_specifiers(const ka_unit *unit, int at, int end, ka_symbol *shared) 
     } else if (has_type) {
       break;
     } else if (ka_is_among(token, "struct union enum")) {
+      shared->is_struct = !ka_is(token, "enum");
       at = read_tagged(unit, at, &shared->type);
       has_type = true;
     } else {

@@ -14,12 +14,13 @@ typedef struct ka_symbol {
   struct ka_symbol *shadowed, *previous; // with the same name; in order of declaration
   bool is_type;
   ka_ctype type;
-  int rank;      // of an array declared with its sizes
-  int parameter; // its position among the kernel's, or -1
-  bool guarded;  // an array parameter or a `local` array, whose accesses are checked
-  bool is_index; // starts as ka_index()
-  bool modified; // assigned to, or its address taken
-  bool accessed; // at a site
+  bool is_struct; // or a union, of the source's own
+  int rank;       // of an array declared with its sizes
+  int parameter;  // its position among the kernel's, or -1
+  bool guarded;   // an array parameter or a `local` array, whose accesses are checked
+  bool is_index;  // starts as ka_index()
+  bool modified;  // assigned to, or its address taken
+  bool accessed;  // at a site
   unsigned varies;
   ka_place derived;           // where a pointer first escapes the checks
   int value_begin, value_end; // what it starts as
@@ -32,8 +33,9 @@ typedef struct ka_function {
   unsigned uses; // its own and those of all that it calls
   long cost;     // of one call, in rough instructions
   bool has_context, measuring, measured;
-  bool reached;  // from the chosen kernel
-  bool borrowed; // from any kernel
+  bool may_be_built_in; // so the driver may have a body for it
+  bool reached;         // from the chosen kernel
+  bool borrowed;        // from any kernel
 } ka_function;
 
 // Positions count tokens.
@@ -59,9 +61,10 @@ typedef enum {
 // What the generator must know of one token.
 typedef struct {
   ka_role role;
-  int match; // the other bracket of a pair
-  int site;  // the first of the access's sites; 0 if it has none
-  int count; // DECLARED: how many symbols, going back from `symbol`
+  int match;   // the other bracket of a pair
+  int site;    // the first of the access's sites; 0 if it has none
+  int count;   // DECLARED: how many symbols, going back from `symbol`
+  int earlier; // DECLARED: the last such note in scope that has bulky names, or 0
   ka_symbol *symbol;
   int fences;            // fenced statements that start here
   const char *fence_end; // closes those that end here
@@ -126,6 +129,12 @@ uint64_t ka_unit_hash(const ka_unit *unit);
 
 // Whether a definition goes to the driver.
 bool ka_unit_keeps(const ka_unit *unit, const ka_definition *definition);
+
+// Whether a variable is private and may be large.
+static inline bool ka_is_bulky(const ka_symbol *symbol) {
+  return (symbol->rank || symbol->is_struct) && !symbol->is_type &&
+         symbol->type.space == KA_SPACE_PRIVATE;
+}
 
 // Whether the site's subscript is ka_index(), which the host can check at launch.
 bool ka_site_is_index(const ka_site *site);

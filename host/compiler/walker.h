@@ -19,6 +19,7 @@ typedef struct {
   int choices;  // branches and loops passed that hold a collective
   int collectives, barriers; // the first counts shuffles too
   int jumps, exits;          // exits: the jumps that may leave more than a loop
+  int bulk;                  // the `;` after the latest bulky variable in scope, or 0
   int atomic_target;         // where the latest atomic's first argument ends
 } ka_walker;
 
