@@ -144,6 +144,35 @@ describe("a kernel's arguments", function()
     end, "'p'", "ka.struct", "types")
   end)
 
+  it("include structs that the source defines too, if the layouts agree #grind", function()
+    local body =
+      ka.struct("body", { { "x", "f32" }, { "y", "f32" }, { "id", "i32" }, { "m", "f32" } })
+    local function launch(definition, name)
+      local text = "%s\nkernel void k(global %s *p, const %s by) { p[ka_index()].id += by.id; }"
+      local bodies = ka.zeros(2, body)
+      ka.kernel(text:format(definition, name, name), { types = { body } })(
+        bodies,
+        { x = 0, y = 0, id = 7, m = 0 }
+      )
+      return bodies[2].id
+    end
+    assert.equal(7, launch("typedef struct { float x, y; int id; float m; } body;", "body"))
+    assert.equal(7, launch("struct body { float2 at; int id; float m; };", "struct body"))
+    assert.equal(
+      7,
+      launch("typedef struct body body; struct body { float at[2]; int id, n; };", "body")
+    )
+    for members, complaint in pairs {
+      ["float x, y; int id;"] = "where it has 16 bytes",
+      ["int id; float x, y, m;"] = "where it is i32 at byte 8",
+      ["float x, y, id, m;"] = "'id' differs",
+    } do
+      refuses(function()
+        launch("typedef struct {" .. members .. "} body;", "body")
+      end, complaint)
+    end
+  end)
+
   it("may be contiguous views, and views of those #grind", function()
     local double = ka.kernel "kernel void k(global float *x) { x[ka_index()] *= 2; }"
     local a = ka.array({ 1, 2, 3, 4 }, "f32")

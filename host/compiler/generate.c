@@ -33,6 +33,8 @@ static void write_raw_parameter(ka_writer *w, int position) {
     bool as_float = dtype->id == KA_F16 && parameter->type.width == 1;
     if (parameter->type.width > 1)
       KA_WRITE(w, "%s%d", dtype->c_name, parameter->type.width);
+    else if (dtype->id == KA_STRUCT)
+      KA_WRITE(w, "%s", parameter->spelling);
     else
       ka_write_type(w, as_float ? &ka_dtypes[KA_F32] : dtype);
     KA_WRITE(w, " ");
@@ -166,6 +168,7 @@ bool ka_generate(const ka_unit *unit, const ka_variant *variant, const ka_plan *
       write_grouped(&w);
   }
   ka_write_tokens(&w, at, unit->tokens.count);
+  ka_write_layout_checks(&w);
   KA_WRITE(&w, "\n");
   if (!generated->text.failed && !generated->origins.failed) return true;
   ka_generated_free(generated);

@@ -5,10 +5,25 @@
 
 enum { SLOW_CALL_COST = 200, HIGHEST_COST = 1 << 30 };
 
+// If the name is listed in the `types` option, gives `type` that meaning.
+static void note_own_struct(ka_unit *unit, ka_own_struct own, ka_ctype *type) {
+  if (!ka_ctype_listed(unit->source->types, ka_token_at(unit, own.name)->word->text, type)) return;
+  own.dtype = type->dtype;
+  KA_APPEND(&unit->job, unit->own_structs, unit->own_struct_count, own);
+}
+
 static void declare_names(ka_unit *unit, int begin, int end) {
   ka_symbol shared;
-  for (int at = ka_read_specifiers(unit, begin, end, &shared); at < end; at++) {
-    ka_read_declarator(unit, &at, end, &shared);
+  int at = ka_read_specifiers(unit, begin, end, &shared), brace = ka_find(unit, begin, at, "{");
+  const int members = brace < at ? brace : 0;
+  if (members && shared.is_struct)
+    note_own_struct(unit, (ka_own_struct){.name = brace - 1, members, true}, &shared.type);
+  for (; at < end; at++) {
+    const int first = at;
+    ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
+    if (symbol && symbol->is_type && symbol->is_struct &&
+        symbol->word == unit->tokens.at[first].word)
+      note_own_struct(unit, (ka_own_struct){.name = first, members}, &symbol->type);
     at = ka_find(unit, at, end, ",");
   }
 }

@@ -91,7 +91,10 @@ static void write_prelude(ka_writer *w, unsigned uses) {
     if (parts[i].needed) write_part(w, parts[i].name, strlen(parts[i].name));
 }
 
-static bool is_listed(const ka_writer *w, const ka_dtype *dtype) {
+// Whether the struct is declared under its own name, which the source has left free.
+static bool is_announced(const ka_writer *w, const ka_dtype *dtype) {
+  for (int i = 0; i < w->unit->own_struct_count; i++)
+    if (w->unit->own_structs[i].dtype == dtype) return false;
   for (const ka_dtype *const *listed = w->unit->source->types; *listed; listed++)
     if (*listed == dtype) return true;
   return false;
@@ -101,7 +104,7 @@ static bool is_listed(const ka_writer *w, const ka_dtype *dtype) {
 void ka_write_type(ka_writer *w, const ka_dtype *dtype) {
   if (dtype->id == KA_F16 && ka_renames_half(w))
     KA_WRITE(w, "ka_half");
-  else if (dtype->id == KA_STRUCT && !is_listed(w, dtype))
+  else if (dtype->id == KA_STRUCT && !is_announced(w, dtype))
     KA_WRITE(w, "ka_struct_%s", dtype->name);
   else
     KA_WRITE(w, "%s", dtype->c_name);
@@ -147,6 +150,42 @@ static void write_user_types(ka_writer *w) {
   }
   w->out->text.failed |= declared.failed;
   ka_text_free(&declared);
+}
+
+static void write_own_name(ka_writer *w, const ka_own_struct *own) {
+  KA_WRITE(w, "%s%s", own->is_tag ? "struct " : "", own->dtype->name);
+}
+
+// A field that the source does not name, such as a part of a vector or an array, is not tested.
+static void write_field_check(ka_writer *w, const ka_own_struct *own, const ka_field *field) {
+  const int close = w->unit->notes[own->members].match;
+  const int at = ka_find(w->unit, own->members + 1, close, field->name);
+  if (at == close || !ka_reads(w->unit, at + 1, "; ,")) return;
+  const ka_type_id id = field->dtype->id;
+  ka_write_line(w, w->unit->tokens.at[at].place);
+  KA_WRITE(w, "_Static_assert(__builtin_offsetof(");
+  write_own_name(w, own);
+  KA_WRITE(w, ", %s) == %zu", field->name, field->offset);
+  if (id != KA_STRUCT && id != KA_BOOL && id != KA_F16) {
+    KA_WRITE(w, " && __builtin_types_compatible_p(%s, __typeof__(((", field->dtype->c_name);
+    write_own_name(w, own);
+    KA_WRITE(w, " *)0)->%s))", field->name);
+  }
+  KA_WRITE(w, ", \"'%s' differs from the `types` option, where it is %s at byte %zu\");",
+           field->name, field->dtype->name, field->offset);
+}
+
+void ka_write_layout_checks(ka_writer *w) {
+  for (int i = 0; i < w->unit->own_struct_count; i++) {
+    const ka_own_struct *own = &w->unit->own_structs[i];
+    ka_write_line(w, w->unit->tokens.at[own->name].place);
+    KA_WRITE(w, "_Static_assert(sizeof(");
+    write_own_name(w, own);
+    KA_WRITE(w, ") == %zu, \"'%s' differs from the `types` option, where it has %zu bytes\");",
+             own->dtype->size, own->dtype->name, own->dtype->size);
+    for (int f = 0; own->members && f < own->dtype->field_count; f++)
+      write_field_check(w, own, &own->dtype->fields[f]);
+  }
 }
 
 void ka_write_preamble(ka_writer *w) {

@@ -88,6 +88,14 @@ typedef struct {
   ka_symbol *symbol;
 } ka_declared;
 
+// A struct of the `types` option that the source defines too, as a header shared with C would.
+typedef struct {
+  const ka_dtype *dtype;
+  int name;    // the typedef's name or the tag
+  int members; // their opening brace, or 0
+  bool is_tag;
+} ka_own_struct;
+
 typedef struct {
   ka_job job;
   const ka_source *source;
@@ -97,6 +105,8 @@ typedef struct {
   ka_symbol *symbols; // the latest in scope
   ka_definition **definitions;
   int definition_count;
+  ka_own_struct *own_structs;
+  int own_struct_count;
 
   const ka_definition *kernel;
   const char *name;

@@ -33,6 +33,9 @@ void ka_write_length(ka_writer *writer, const ka_site *site);
 // The launch's constants, the parts of the prelude that the kernel uses, and its types.
 void ka_write_preamble(ka_writer *writer);
 
+// Assertions that the source's own structs are laid out as the `types` option says.
+void ka_write_layout_checks(ka_writer *writer);
+
 // Whether `half` in the source must become ka_half to compile.
 bool ka_renames_half(const ka_writer *writer);
 
