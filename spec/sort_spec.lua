@@ -144,6 +144,36 @@ describe("sort", function()
     assert.array_equal({ 1, 2, 3, 4, 4 }, a:sort { out = ka.empty(5, "f64") })
   end)
 
+  it("sorts in place along any axis, with or without ties that show", function()
+    local random = support.random(29)
+    for _, shape in ipairs { { 30011, 1 }, { 3, 4001 }, { 2500, 3 } } do
+      for axis = 1, 2 do
+        for _, a in ipairs {
+          sorting.awkward(random, shape, "f32"),
+          sorting.awkward(random, shape, "u8"),
+          ka.randn(shape),
+        } do
+          local expected = sorting.expected(a, axis, sorting.natural())
+          assert.is_true(rawequal(a, a:sort { axis = axis, out = a }))
+          assert.is_true(expected:bytes() == a:bytes())
+        end
+      end
+    end
+  end)
+
+  it("needs one extra copy at most in place, for rows of middling length too", function()
+    local result = support.script [[
+      local ka = require "kalua"
+      local a = ka.randn { 1800, 1800 }
+      a:set(0 / 0, 1, 1)
+      a:sort { out = a }
+      a:sort { out = a, axis = 1 }
+      a = a:reshape(a.size)
+      a:sort { out = a }
+      print(ka.memory().peak / ka.memory().live)]]
+    assert.near(2, tonumber(result.stdout), 0.05, result.stderr)
+  end)
+
   it("needs one extra copy at most, and gives it back #once", function()
     local result = support.script [[
       local ka = require "kalua"
@@ -175,6 +205,7 @@ describe("sort", function()
     local random = support.random(23)
     check_sort(sorting.awkward(random, { 9, 40 }, "f32"), {})
     check_argsort(sorting.awkward(random, 4500, "i8"), {})
+    check_sort(sorting.awkward(random, { 2, 1900 }, "u8"), {})
     check_sort(sorting.awkward(random, 1900, "i16"), { less = "a < b" })
   end)
 end)

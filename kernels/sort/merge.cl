@@ -5,10 +5,13 @@
 // launch marked `last` leaves results in place of items.
 //
 // `*flag` is set if LESS turns out not to be an order, or if NETWORKS met keys that are equal but
-// not alike. A launch with `run` -1 then puts those back in the order that they came in.
+// not alike. A launch with `run` RESTORE_TIES then puts those back in the order that they came in;
+// one with FIND_TIES only sets the flag.
 
 #include "sort/items.h"
 #include "sort/merge_path.h"
+
+enum { RESTORE_TIES = -1, FIND_TIES = -2 };
 
 typedef struct {
   global Item *target, *spare;

@@ -35,10 +35,10 @@ KA_INLINE void restore_ties(const Row *row, long length, Key like, global Key *s
   }
 }
 
-KA_INLINE void flag_ties(global const Key *keys, int count, global int *flag) {
+KA_INLINE void flag_ties(global const Key *keys, long count, global int *flag) {
   Key found = 0;
   ITEM_LOOP
-  for (int i = 0; i < count; i++) found |= (keys[i] == SIGN_BIT) | is_nan(keys[i]);
+  for (long i = 0; i < count; i++) found |= (keys[i] == SIGN_BIT) | is_nan(keys[i]);
   if (found && !*flag) *flag = 1;
 }
 #else
@@ -169,8 +169,10 @@ ONE_COPY void sort_share(const Pass *pass, Row first, long worker, long workers)
     if (pass->run == 0) sort_piece(pass, &row, begin, end, target + begin, spare + begin);
     if (pass->run > 0) merge_piece(pass, &row, begin, end, spare, target);
 #if LOSES_TIES
-    if (pass->run < 0 && begin == 0) restore_ties(&row, pass->length, 0, target);
-    if (pass->run < 0 && end == pass->length) restore_ties(&row, end, MAGNITUDE_BITS, target);
+    const bool restores = pass->run == RESTORE_TIES;
+    if (restores && begin == 0) restore_ties(&row, pass->length, 0, target);
+    if (restores && end == pass->length) restore_ties(&row, end, MAGNITUDE_BITS, target);
+    if (pass->run == FIND_TIES) flag_ties(row.keys + begin, end - begin, pass->flag);
 #endif
   }
 }

@@ -2,7 +2,8 @@
 // ordinals that starts at bit `shift`. With INDICES, each key's first position moves with it.
 //
 // A row is cut into `spans` spans of `span` keys, a work-group to each, and a pass is three
-// launches: count each span's digits, add the counts up along the row, and move the keys. A group
+// launches: count each span's digits, add the counts up along the row, and move the keys. With one
+// span the last launch counts for itself, so that many short rows need no room for counts. A group
 // has one item for each digit, and takes its span a tile at a time, STEP keys to an item.
 
 #include "runs.h"
@@ -67,7 +68,8 @@ KA_INLINE uint total_tally(KA_CONTEXT, local const Shared *shared) {
   return total;
 }
 
-KA_INLINE void count_digits(KA_CONTEXT, const Span *span, local Shared *shared) {
+// How many of the span's keys have this item's digit.
+KA_INLINE uint count_digits(KA_CONTEXT, const Span *span, local Shared *shared) {
   local uint *tally = shared->tallies[ka_subgroup_id()];
   clear_tallies(ka_context, shared);
   for (long tile = span->begin; tile < span->end; tile += TILE) {
@@ -79,8 +81,10 @@ KA_INLINE void count_digits(KA_CONTEXT, const Span *span, local Shared *shared) 
       if (place_in_tile(ka_context, k) < count) atomic_inc(tally + digit_of(span, keys[k]));
   }
   ka_barrier();
-  span->counts[span->span] = total_tally(ka_context, shared);
+  const uint total = total_tally(ka_context, shared);
+  if (span->spans > 1) span->counts[span->span] = total;
   ka_barrier();
+  return total;
 }
 
 // Turns one digit's counts into running totals.
@@ -171,8 +175,9 @@ KA_INLINE void write_tile(KA_CONTEXT, const Span *span, long tile, int count,
   ka_barrier();
 }
 
-KA_INLINE void move_keys(KA_CONTEXT, const Span *span, local Shared *shared) {
-  long destination = ka_group_scan_exclusive(add, span->counts[span->spans - 1]);
+KA_INLINE void move_keys(KA_CONTEXT, const Span *span, local Shared *shared, long counted) {
+  const long in_row = span->spans > 1 ? span->counts[span->spans - 1] : counted;
+  long destination = ka_group_scan_exclusive(add, in_row);
   if (span->span > 0) destination += span->counts[span->span - 1];
   for (long tile = span->begin; tile < span->end; tile += TILE) {
     const int count = min((long)TILE, span->end - tile);
@@ -203,7 +208,8 @@ kernel void radix_sort(global const void *keys, global const void *indices, glob
       .base = base,
       .descending = descending,
   };
-  if (phase == COUNT) count_digits(ka_context, &span, &shared);
+  uint counted = 0;
+  if (phase == COUNT || spans == 1) counted = count_digits(ka_context, &span, &shared);
   if (phase == ADD_UP) add_up(ka_context, counts + ka_group_index() * spans, spans);
-  if (phase == MOVE) move_keys(ka_context, &span, &shared);
+  if (phase == MOVE) move_keys(ka_context, &span, &shared, counted);
 }

@@ -17,7 +17,9 @@ local ARGSORT_OPTIONS = { "axis", "descending", "less", "out", "base", "dtype" }
 local BY_KEY_OPTIONS = { "descending", "less" }
 
 ---@param job kalua.SortJob
-local function run(job)
+---@param in_place boolean
+local function run(job, in_place)
+  job.in_place = in_place
   local driver = radix.suits(job) and not merge.fits_a_group(job) and radix or merge
   driver.sort(job)
   jobs.release(job)
@@ -40,17 +42,17 @@ end
 ---@param order kalua.Order
 ---@param a kalua.Array
 ---@param axis integer
----@param result kalua.Array contiguous, and apart from `a`
+---@param result kalua.Array contiguous, and either apart from `a` or `a` itself
 ---@param base 0|1?
 local function sort_into(order, a, axis, result, base)
   if a.size == 0 then return end
-  local dtype = base and "i64" or a.dtype
+  local dtype, in_place = base and "i64" or a.dtype, rawequal(a, result)
   if axis == a.ndim and result.dtype == dtype then
-    return run(jobs.new(order, a, result, nil, base))
+    return run(jobs.new(order, a, result, nil, base), in_place)
   end
   local view = as_rows(a, axis)
   local rows = core.empty_beside(order.operation, a, view.shape, dtype)
-  run(jobs.new(order, view, rows, result.dtype == dtype and result or nil, base))
+  run(jobs.new(order, view, rows, result.dtype == dtype and result or nil, base), in_place)
   as_rows(result, axis):assign(rows):free()
   view:free()
   rows:free()
@@ -71,7 +73,9 @@ function sorting.sort(a, options)
   local info = arguments.array("sort", a)
   options = check.options("sort", options, SORT_OPTIONS)
   local order, axis = orders.of("sort", info, options), axis_of("sort", a, options)
-  local result = arguments.result("sort", options.out, a.shape, info, a)
+  -- A `less` that proves not to be an order must leave the array as it was.
+  local in_place = rawequal(options.out, a) and a.is_contiguous and not order.less
+  local result = in_place and a or arguments.result("sort", options.out, a.shape, info, a)
   sort_into(order, a, axis, result)
   return arguments.deliver(result, options.out)
 end

@@ -12,6 +12,7 @@ local jobs = {}
 ---@field target kalua.Array contiguous, of the view's shape: for the keys, or else i64
 ---@field spare kalua.Array? as large as the target and of its type, free to be overwritten
 ---@field base 0|1? given if indices are wanted rather than keys
+---@field in_place boolean? the view shares its memory with the target or the spare
 ---@field rows integer
 ---@field length integer
 ---@field borrowed kalua.Array[]
@@ -54,7 +55,7 @@ end
 ---@return kalua.Array
 function jobs.keys(job, room)
   local view = job.view
-  if view.is_contiguous then return view end
+  if view.is_contiguous and not (job.in_place and job.spare) then return view end
   room = room or jobs.scratch(job, view.shape, view.dtype)
   room:reshape(view.shape):assign(view):free()
   return room

@@ -1,5 +1,6 @@
 -- Drives the radix sort, which a GPU uses for long rows of numbers: a pass for each byte of a key.
 
+local core = require "kalua.core"
 local jobs = require "kalua.internal.sort.job"
 local orders = require "kalua.internal.sort.order"
 local shapes = require "kalua.internal.sort.shapes"
@@ -33,14 +34,16 @@ local function kernel_for(job)
   return order.kernels.radix, step * DIGITS
 end
 
----Two arrays for the passes to write in turn, the first being for the last pass.
+---Two arrays for the passes to write in turn, the first being for the last pass. That is the
+---target, unless a lone pass has to read from there.
 ---@param job kalua.SortJob
 ---@param passes integer
 ---@return kalua.Array[]
 local function results_in_turn(job, passes)
   local target = job.target
-  if passes == 1 then return { target, target } end
-  return { target, job.spare or jobs.scratch(job, target.size, target.dtype) }
+  if passes == 1 and not job.in_place then return { target, target } end
+  local other = job.spare or jobs.scratch(job, target.size, target.dtype)
+  return passes == 1 and { other, target } or { target, other }
 end
 
 ---The keys, and two arrays that they move between, as results_in_turn gives them. The first pass
@@ -51,6 +54,7 @@ end
 ---@return kalua.Array keys
 ---@return kalua.Array[] turns
 local function keys_in_turn(job, passes, results)
+  if job.in_place then return jobs.keys(job, job.target), results end
   if passes == 1 then return jobs.keys(job, not job.base and job.spare or nil), results end
   local size, dtype = job.view.size, job.view.dtype
   local turns = job.base and { jobs.scratch(job, size, dtype), jobs.scratch(job, size, dtype) }
@@ -65,14 +69,14 @@ function radix.sort(job)
   local wanted = math.ceil(GPU.radix_groups * job.machine.units / job.rows)
   local span = tile * math.ceil(job.length / tile / wanted)
   local spans = math.ceil(job.length / span)
-  local counts = jobs.scratch(job, job.rows * DIGITS * spans, "i64")
+  local counts = jobs.scratch(job, spans > 1 and job.rows * DIGITS * spans or 1, "i64")
 
   local passes = job.order.info.size
   local results = results_in_turn(job, passes)
   local keys, key_turns = keys_in_turn(job, passes, results)
   for pass = 1, passes do
     local turn = (passes - pass) % 2 + 1
-    for phase = COUNT, MOVE, spans > 1 and ADD_UP or MOVE do
+    for phase = spans > 1 and COUNT or MOVE, MOVE do
       -- stylua: ignore
       kernel:over(
         job.rows * (phase == ADD_UP and DIGITS or spans) * DIGITS,
@@ -82,6 +86,7 @@ function radix.sort(job)
     end
     keys = key_turns[turn]
   end
+  if not rawequal(results[1], job.target) then core.copy(job.target, results[1]) end
 end
 
 return radix
