@@ -147,6 +147,11 @@ describe("random arrays", function()
     end
   end)
 
+  it("take a negative bound beside an unsigned one", function()
+    local a = ka.randint(1000, -2, 2ULL)
+    assert.same({ -2, 2 }, { a:min(), a:max() })
+  end)
+
   it("refuse what they cannot make", function()
     assert.same({ 2, 0 }, ka.rand({ 2, 0 }).shape)
     refused("ka.randint makes integers", ka.rand, 3, "i32")
