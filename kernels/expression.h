@@ -21,6 +21,18 @@ MAGNITUDE(float, fabs)
 MAGNITUDE(double, fabs)
 #endif
 
+// A float cut toward zero. C leaves one that the integer cannot hold undefined, and devices differ:
+// here it gives the nearest integer, and NaN gives 0.
+#define CUT(REAL, TYPE, LEAST, GREATEST, BEYOND) KA_OVERLOAD TYPE cut_to_##TYPE(REAL x) { \
+  const TYPE whole = (x > (REAL)LEAST) & (x < BEYOND) ? x : 0; \
+  return x >= BEYOND ? GREATEST : x <= (REAL)LEAST ? LEAST : whole; }
+#define CUTS(REAL) CUT(REAL, int, INT_MIN, INT_MAX, 0x1p31f) \
+  CUT(REAL, long, LONG_MIN, LONG_MAX, 0x1p63f) CUT(REAL, ulong, 0, ULONG_MAX, 0x1p64f)
+CUTS(float)
+#if KA_FP64
+CUTS(double)
+#endif
+
 // Functions that are one vector instruction, which CPU drivers' built-ins do not always become.
 #if KA_SWEEPS
 #define QUICK(name, TYPE, suffix) KA_OVERLOAD TYPE quick_##name(TYPE x) { return __builtin_##name##suffix(x); }
@@ -34,6 +46,11 @@ QUICK(floor, double, ) QUICK(ceil, double, ) QUICK(trunc, double, ) QUICK(rint, 
 QUICK(sqrt, double, )
 #endif
 // clang-format on
+
+// Each is NaN if any argument is. OpenCL C leaves that to the device in min, max and clamp.
+#define LESSER(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
+#define GREATER(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
+#define CLIPPED(x, low, high) LESSER(GREATER(x, low), high)
 
 // For a value that goes into an array of integers which the user has not asked to cast it for.
 #define WITHOUT_FRACTIONS(value)                                                                   \

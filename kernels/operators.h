@@ -6,10 +6,6 @@
 
 #include "expression.h"
 
-// Either is NaN if a or b is.
-#define LESSER(a, b) (((a) < (b)) | ((a) != (a)) ? (a) : (b))
-#define GREATER(a, b) (((a) > (b)) | ((a) != (a)) ? (a) : (b))
-
 KA_OVERLOAD uint whole_quotient(uint a, uint b) {
 #if KA_SWEEPS && KA_FP64
   return (double)a / b; // exact, and a CPU has vectors for it

@@ -46,6 +46,20 @@ describe("astype", function()
     assert.array_equal({ true, false, true, true }, x:astype "bool")
   end)
 
+  it("makes the same integers of NaN and huge floats on every device", function()
+    local values = { 0 / 0, 1 / 0, -1 / 0, 2 ^ 31, -2 ^ 31, -1 }
+    local most = 0x7fffffffffffffffLL
+    for dtype, expected in pairs {
+      i32 = { 0, 2 ^ 31 - 1, -2 ^ 31, 2 ^ 31 - 1, -2 ^ 31, -1 },
+      u8 = { 0, 255, 0, 255, 0, 255 },
+      i64 = { 0, most, -most - 1, 2 ^ 31, -2 ^ 31, -1 },
+      u64 = { 0, -1ULL, 2 ^ 63, 2 ^ 31, 0ULL - 2 ^ 31, -1ULL },
+    } do
+      local floats = ka.array(values, dtype == "i32" and "f64" or "f32")
+      assert.array_equal(ka.array(expected, dtype), floats:astype(dtype))
+    end
+  end)
+
   it("rounds f64 to f16 once", function()
     assert.array_equal({ 1 + 2 ^ -10 }, ka.array({ 1 + 2 ^ -11 + 2 ^ -40 }, "f64"):astype "f16")
   end)

@@ -99,6 +99,13 @@ describe("ka.map", function()
     assert.array_near({ 6, 19.5 }, ka.map(text, given))
   end)
 
+  it("passes NaN on through min, max and clamp", function()
+    local given = { x = ka.array { 0 / 0, 1, 5 }, y = ka.array { 2, 0 / 0, 3 } }
+    for text, last in pairs { ["min(x, y)"] = 3, ["max(x, y)"] = 5, ["clamp(x, 0, y)"] = 3 } do
+      assert.array_equal(ka.array { 0 / 0, 0 / 0, last }, ka.map(text, given), text)
+    end
+  end)
+
   it("takes booleans, typed numbers and 64-bit integers", function()
     local given = { x = ka.ones(1, "u64"), big = 2ULL ^ 63, on = true, part = ka.f32(0.5) }
     local result = ka.map("x + big + on + (int)(4 * part)", given, { dtype = "u64" })

@@ -271,6 +271,11 @@ describe("named reductions", function()
     assert.equal(2 * 127 * 127, ka.dot(ka.full(2, 127, "i8"), ka.full(2, 127, "i8")))
   end)
 
+  it("take dot products of integer matrices in 64 bits too", function()
+    local row = ka.array({ 100, 100 }, "i8")
+    assert.array_equal(ka.array({ 20000 }, "i64"), row:reshape({ 1, 2 }):dot(row))
+  end)
+
   it("keep a small variance beside a large mean", function()
     local list = {}
     for i = 1, 100000 do
@@ -359,8 +364,14 @@ describe("a reduction refuses", function()
   refuses("an ill-typed operator", 'reduce "a & b": ', function(a)
     ka.reduce("a & b", a, { neutral = 0 })
   end)
-  refuses("an init that would change", "1.5", function(a)
+  refuses("an init that would change", "sum: init must be a whole number that fits u8", function(a)
     a:sum { dtype = "u8", init = 1.5 }
+  end)
+  refuses("an init that is no number", "max: init must be of type f32", function(a)
+    a:max { init = "1" }
+  end)
+  refuses("an integer out for a float expression", "a float cannot go into an out", function(a)
+    ka.mapreduce("x / 2", "+", { x = a }, { out = ka.zeros(1, "i32") })
   end)
   refuses("an out of another shape", "out has shape {2}", function(a)
     a:sum { axis = 1, out = ka.zeros(2) }

@@ -200,7 +200,7 @@ Array.minimum = ka.minimum
 ka.maximum = binary { name = "maximum", any = "GREATER(X, Y)" }
 Array.maximum = ka.maximum
 
-local CLIP = { name = "clip", any = "LESSER(GREATER(X, Y), Z)" }
+local CLIP = { name = "clip", any = "CLIPPED(X, Y, Z)" }
 local CLIP_BELOW = { name = "clip", any = "GREATER(X, Y)" }
 local CLIP_ABOVE = { name = "clip", any = "LESSER(X, Y)" }
 

@@ -9,24 +9,12 @@ local operands = require "kalua.internal.operands"
 
 local conversion = {}
 
----C leaves a float that its integer type cannot hold undefined, and devices differ. Going by way of
----a wider signed type makes it wrap around everywhere, as it does in NumPy.
----@param to kalua.TypeInfo
----@return string
-local function truncation(to)
-  if to.dtype == "u64" then return "(operand1 < 0 ? (ulong)(long)operand1 : (ulong)operand1)" end
-  return to.dtype == "u32" and "((long)operand1)"
-    or to.size < 4 and "((int)operand1)"
-    or "(operand1)"
-end
-
 ---@type fun(operation: string, from: kalua.TypeInfo, to: kalua.TypeInfo): kalua.Form
 local form_for = memoise(function(operation, from, to)
   if from == to then
     from, to = dtypes.bits(from), dtypes.bits(to)
   end
-  local text = from.kind == "float" and dtypes.is_integer(to) and truncation(to) or "(operand1)"
-  local form = operands.form(operation, text, { operands.ARRAY[from.dtype] }, to)
+  local form = operands.elements(operation, from, to)
   -- Rounding to float first would round twice.
   if from.dtype == "f64" and to.dtype == "f16" then form.defines.VALUE = "double" end
   if from == to then form.defines.COPIES = "1" end

@@ -58,6 +58,7 @@ end
 -- OpenCL C refuses sqrt(2) and fmax(x, 0.5) as ambiguous. These built-ins are called through the
 -- macros of kernels/expression.h instead, which convert arguments as C's arithmetic does.
 local CALLS = {}
+local KEEPING_NAN = { min = "LESSER", max = "GREATER", clamp = "CLIPPED" }
 for macro, names in pairs {
   REAL_1 = [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
     asinh acosh atanh cbrt sqrt rsqrt fabs floor ceil trunc rint round erf erfc tgamma lgamma]],
@@ -66,8 +67,8 @@ for macro, names in pairs {
   COMMON_3 = "clamp",
 } do
   for name in pairs(set_of(names)) do
-    CALLS[name] =
-      { macro = macro, called = expression.fastest(name), arity = tonumber(macro:sub(-1)) }
+    local called = KEEPING_NAN[name] or expression.fastest(name)
+    CALLS[name] = { macro = macro, called = called, arity = tonumber(macro:sub(-1)) }
   end
 end
 

@@ -99,15 +99,6 @@ function folds.new(form, op, traits)
   }
 end
 
----The form that reads one array's elements as another type.
----@param operation string
----@param from kalua.TypeInfo
----@param to kalua.TypeInfo
----@return kalua.Form
-function folds.elements(operation, from, to)
-  return operands.form(operation, "operand1", { operands.ARRAY[from.dtype] }, to)
-end
-
 ---The option `init` or `neutral`, as the kernel takes it: a boolean is a number there.
 ---@param fold kalua.Fold
 ---@param options table
@@ -115,13 +106,18 @@ end
 ---@return any
 local function value_option(fold, options, name)
   local value, info = options[name], fold.form.result
-  if value == nil or info.kind ~= "bool" and type(value) ~= "boolean" then return value end
-  if info.kind ~= "bool" then
-    check.fail("%s: %s must be of type %s, not %s", fold.operation, name, info.name, value)
-  elseif value == 0 or value == 1 then
-    return value
+  if value == nil or info.kind == "struct" and type(value) == "table" then return value end
+  if info.kind == "bool" then
+    if value == 0 or value == 1 then return value end
+    return arguments.flag(fold.operation, options, name) and 1 or 0
   end
-  return arguments.flag(fold.operation, options, name) and 1 or 0
+  local number = type(value) ~= "boolean" and info.kind ~= "struct" and operands.plain(value)
+  if type(number) ~= "number" and not dtypes.of_long(number) then
+    local shown = arguments.describe(value)
+    check.fail("%s: %s must be of type %s, not %s", fold.operation, name, info.name, shown)
+  end
+  if info.kind ~= "float" then arguments.whole(fold.operation, number, name, info) end
+  return number
 end
 
 ---@param shape integer[]

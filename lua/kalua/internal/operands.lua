@@ -96,6 +96,24 @@ function operands.form(operation, text, kinds, result)
   }
 end
 
+-- A float goes by way of a signed type at least as wide as its integer, and so wraps as in NumPy.
+local CUTS = {
+  u32 = "cut_to_long(operand1)",
+  i64 = "cut_to_long(operand1)",
+  u64 = "(operand1 < 0 ? cut_to_long(operand1) : cut_to_ulong(operand1))",
+}
+
+---The form that reads one array's elements as another type.
+---@param operation string
+---@param from kalua.TypeInfo
+---@param to kalua.TypeInfo
+---@return kalua.Form
+function operands.elements(operation, from, to)
+  local cuts = from.kind == "float" and dtypes.is_integer(to)
+  local text = cuts and (CUTS[to.dtype] or "cut_to_int(operand1)") or "operand1"
+  return operands.form(operation, text, { operands.ARRAY[from.dtype] }, to)
+end
+
 ---@param widest kalua.TypeInfo?
 ---@param info kalua.TypeInfo
 ---@return kalua.TypeInfo?

@@ -36,7 +36,7 @@ end
 -- By an operator -----------------------------------------------------------------------------------
 
 local element_fold = memoise(function(operation, op, from, to, scans)
-  return folds.new(folds.elements(operation, from, to), op, { scans = scans })
+  return folds.new(operands.elements(operation, from, to), op, { scans = scans })
 end)
 
 ---@param operation string
@@ -72,7 +72,7 @@ function reductions.mapreduce(text, op, given, options)
   if dtype == nil and options.out ~= nil then
     dtype = arguments.array("mapreduce", options.out, "out").dtype
   end
-  local form, values = operands.bind("mapreduce", text, given, dtype)
+  local form, values = operands.bind("mapreduce", text, given, dtype, options.dtype == nil)
   return folds.reduce(expression_fold(form, op, text), values, options)
 end
 
@@ -228,14 +228,15 @@ end)
 function reductions.dot(a, b, options)
   local left, right = arguments.numbers("dot", a), arguments.numbers("dot", b)
   options = check.options("dot", options, TYPED_OPTIONS)
+  local usual = operator.total_type("+", dtypes.promote(left, right))
+  local working = operator.working_type("dot", options, usual)
   if options.axis == nil and (a.ndim > 1 or b.ndim > 1) then
-    return ka.matmul(a, b, { dtype = options.dtype, out = options.out })
+    if options.keepdims then check.fail("dot: keepdims needs an axis, or two vectors") end
+    return ka.matmul(a, b, { dtype = working.dtype, out = options.out })
   elseif options.axis == nil and a.size ~= b.size then
     check.fail("dot: the arrays must have one length, not %d and %d", a.size, b.size)
   end
-  local usual = operator.total_type("+", dtypes.promote(left, right))
-  local fold = dot_fold(left, right, operator.working_type("dot", options, usual))
-  return folds.reduce(fold, { a, b }, options)
+  return folds.reduce(dot_fold(left, right, working), { a, b }, options)
 end
 
 return reductions

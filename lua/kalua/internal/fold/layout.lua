@@ -31,7 +31,7 @@ function layout.folded_axes(operation, axis, ndim)
   if axis == nil then return nil end
   local folded, list = {}, type(axis) == "table" and axis or { axis }
   for key, entry in pairs(list) do
-    local number = arguments.axis(operation, type(key) == "number" and entry or list, ndim)
+    local number = arguments.axis(operation, type(key) == "number" and entry or axis, ndim)
     if folded[number] then check.fail("%s: axis %d is named twice", operation, number) end
     folded[number] = true
   end
