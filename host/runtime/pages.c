@@ -7,8 +7,12 @@
 
 enum { ALIGNMENT = 128, HUGE_PAGE = 2 << 20 };
 
-// Arrays that all began on a huge page would compete for the same cache sets, element for
-// element, so each begins a little further in than the last.
+// New memory costs a tenth as much in huge pages. An array of that size gets its own; lesser ones
+// down to LEAST_MAPPED are cut from a shared region.
+enum { LEAST_MAPPED = 32 << 10, REGION = 8 * HUGE_PAGE };
+
+// Arrays that all began on a page would compete for the same cache sets, element for element, so
+// each begins a little further in than the last.
 enum { STAGGER = 4096 + 1024 + ALIGNMENT, STAGGERS = 16 };
 
 static size_t round_up(size_t size, size_t unit) {
@@ -16,18 +20,19 @@ static size_t round_up(size_t size, size_t unit) {
 }
 
 static bool is_mapped(size_t bytes) {
-  return bytes >= HUGE_PAGE;
+  return bytes >= LEAST_MAPPED;
 }
 
 bool ka_pages_are_zeroed(size_t bytes) {
   return is_mapped(bytes);
 }
 
-void *ka_pages_new(size_t bytes) {
-  if (!is_mapped(bytes)) return aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
-  static size_t turn;
-  size_t stagger = turn++ % STAGGERS * STAGGER;
-  size_t length = round_up(stagger + bytes, (size_t)getpagesize());
+// What a mapping for so many bytes starts on a multiple of.
+static size_t boundary_for(size_t bytes) {
+  return bytes >= HUGE_PAGE ? HUGE_PAGE : (size_t)getpagesize();
+}
+
+static char *map_huge_pages(size_t length) {
   char *mapped =
       mmap(NULL, length + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return NULL;
@@ -36,7 +41,30 @@ void *ka_pages_new(size_t bytes) {
   if (before) munmap(mapped, before);
   munmap(start + length, HUGE_PAGE - before);
   madvise(start, length, MADV_HUGEPAGE);
-  return start + stagger;
+  return start;
+}
+
+static char *cut_from_region(size_t length) {
+  static char *next;
+  static size_t left;
+  if (length > left) {
+    if (left) munmap(next, left);
+    next = map_huge_pages(REGION);
+    left = next ? REGION : 0;
+    if (!next) return NULL;
+  }
+  next += length;
+  left -= length;
+  return next - length;
+}
+
+void *ka_pages_new(size_t bytes) {
+  if (!is_mapped(bytes)) return aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
+  static size_t turn;
+  size_t stagger = turn++ % STAGGERS * STAGGER % boundary_for(bytes);
+  size_t length = round_up(stagger + bytes, (size_t)getpagesize());
+  char *start = bytes >= HUGE_PAGE ? map_huge_pages(length) : cut_from_region(length);
+  return start ? start + stagger : NULL;
 }
 
 void ka_pages_free(void *data, size_t bytes) {
@@ -44,7 +72,7 @@ void ka_pages_free(void *data, size_t bytes) {
     free(data);
     return;
   }
-  size_t stagger = (uintptr_t)data % HUGE_PAGE;
+  size_t stagger = (uintptr_t)data % boundary_for(bytes);
   munmap((char *)data - stagger, stagger + bytes);
 }
 

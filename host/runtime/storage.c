@@ -51,7 +51,7 @@ ka_memory ka_storage_memory(void) {
 // memory that is still cached. A GPU writes far faster, and gains nothing from that.
 static uint64_t garbage_allowance(const ka_device *device, double seconds) {
   if (device->traits.shared_memory)
-    return MIN(MAX((uint64_t)(seconds * 100e9), 8 * MIB), device->pool->cap / 2);
+    return MIN(MAX((uint64_t)(seconds * 100e9), 16 * MIB), device->pool->cap / 2);
   return MIN(MAX((uint64_t)(seconds * 10000e9), 128 * MIB), device->global_memory / 32);
 }
 
