@@ -1,6 +1,7 @@
 // libFuzzer harness for the cache's files. The input is first a file found in the cache, then a
 // binary that is stored there and damaged in places that the input chooses.
 #include "runtime/cache.h"
+#include "scratch_cache.h"
 #include "support/file.h"
 
 #include <stdio.h>
@@ -10,21 +11,15 @@
 
 // Two keys that share a folder, and their files.
 static const ka_cache_key KEY = {0, 1}, OTHER_KEY = {0, 2};
-static char folder[] = "/tmp/kalua-fuzz-XXXXXX", path[PATH_MAX], other_path[PATH_MAX];
-
-static void remove_folder(void) {
-  unlink(path);
-  unlink(other_path);
-  rmdir(folder);
-}
+static char path[PATH_MAX], other_path[PATH_MAX];
 
 int LLVMFuzzerInitialize(int *count, char ***words);
 int LLVMFuzzerInitialize(int *count, char ***words) {
   (void)count, (void)words;
-  if (!mkdtemp(folder) || setenv("KALUA_CACHE_DIR", folder, 1) != 0) abort();
+  const char *folder = make_scratch_cache();
   snprintf(path, sizeof path, "%s/%032x.bin", folder, (unsigned)KEY.low);
   snprintf(other_path, sizeof other_path, "%s/%032x.bin", folder, (unsigned)OTHER_KEY.low);
-  return atexit(remove_folder);
+  return 0;
 }
 
 static void plant(const char *where, const void *bytes, size_t count) {

@@ -2,8 +2,8 @@
 // reaches the parser, and then as a dropped candidate's reason. Its first byte counts the
 // candidates.
 #include "bind/bind.h"
+#include "scratch_cache.h"
 
-#include <ftw.h>
 #include <lualib.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -36,17 +36,6 @@ static const char CHECK[] =
     "end";
 
 static lua_State *state;
-static char folder[] = "/tmp/kalua-fuzz-XXXXXX";
-
-static int remove_entry(const char *path, const struct stat *file, int kind) {
-  (void)file;
-  return kind == FTW_F ? remove(path) : 0;
-}
-
-static void remove_folder(void) {
-  ftw(folder, remove_entry, 1);
-  remove(folder);
-}
 
 static void insist(int status) {
   if (status == 0) return;
@@ -58,11 +47,12 @@ int LLVMFuzzerInitialize(int *count, char ***words);
 int LLVMFuzzerInitialize(int *count, char ***words) {
   (void)count, (void)words;
   state = luaL_newstate();
-  if (!state || !mkdtemp(folder) || setenv("KALUA_CACHE_DIR", folder, 1) != 0) abort();
+  if (!state) abort();
+  make_scratch_cache();
   luaL_openlibs(state);
   ka_preload(state);
   insist(luaL_loadbuffer(state, CHECK, strlen(CHECK), "=record.c") || lua_pcall(state, 0, 1, 0));
-  return atexit(remove_folder);
+  return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
