@@ -93,6 +93,14 @@ describe("users' specs #once", function()
       assert.equal(1, failing.status)
     end)
 
+    it("run through " .. name .. " when .busted names an interpreter", function()
+      local result = run(support.folder {
+        [".busted"] = 'return { _all = { lua = "luajit" } }',
+        ["spec/one_spec.lua"] = SPEC:format(2),
+      })
+      assert.matches("1 success / 0 failures", result.stdout, 1, true)
+    end)
+
     it("pass in the example project, through " .. name, function()
       local result = run(support.root .. "/examples/project")
       assert.equal(0, result.status, result.stdout .. result.stderr)

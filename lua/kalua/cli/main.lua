@@ -77,6 +77,8 @@ local function run_specs()
   end
   -- Loaded before busted, kalua and its compiled kernels last from one spec file to the next.
   require "kalua"
+  -- Or a `lua = "luajit"` in the project's .busted would start that program in kalua's place.
+  table.insert(arg, 1, "--ignore-lua")
   return run(function()
     runner({ standalone = false })
   end)
