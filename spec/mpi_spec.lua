@@ -167,6 +167,16 @@ describe("a job #once", function()
     succeeded(ranks.launch(2, command, { bind = "none" }))
   end)
 
+  it("gives each rank its own profile and trace", function()
+    local folder = support.folder()
+    local command = { support.kalua, "--profile", "--trace", "t.json", "-l", "kalua.mpi", "-e", "" }
+    local result = ranks.launch(2, command, { cwd = folder })
+    for rank = 0, 1 do
+      assert.matches(("Rank %d. Profile of"):format(rank), result.stderr, 1, true)
+      assert.matches("traceEvents", support.read(("%s/t.%d.json"):format(folder, rank)))
+    end
+  end)
+
   it("fills one cold kernel cache from every rank at once", function()
     local folder = support.folder()
     local options = { env = { KALUA_CACHE_DIR = folder, POCL_CACHE_DIR = folder .. "/pocl" } }

@@ -116,6 +116,20 @@ local function attempt(fn, ...)
   return report(pcall(fn, ...))
 end
 
+---Where there are several ranks, each names its own report and trace.
+---@param command kalua.Command
+---@param profile kalua.Profile
+local function publish(command, profile)
+  local mpi, heading, path = package.loaded["kalua.mpi"], "", command.trace
+  if type(mpi) == "table" and mpi.size > 1 then
+    heading = ("Rank %d. "):format(mpi.rank)
+    path = path and path:gsub("%.json$", "") .. (".%d.json"):format(mpi.rank)
+  end
+  io.stdout:flush()
+  if command.profile then io.stderr:write(heading .. tostring(profile) .. "\n") end
+  if path then profile:trace(path) end
+end
+
 ---Starts the profiler.
 ---@param command kalua.Command
 ---@return fun(): boolean finish reports, and says whether it could; `os.exit` calls it too
@@ -124,10 +138,7 @@ local function start_profile(command)
   local function finish()
     rawset(os, "exit", exit)
     return attempt(function()
-      local profile = profiler.stop()
-      io.stdout:flush()
-      if command.profile then io.stderr:write(tostring(profile), "\n") end
-      if command.trace then profile:trace(command.trace) end
+      publish(command, profiler.stop())
     end)
   end
   rawset(os, "exit", function(status, ...)
