@@ -178,8 +178,8 @@ static void keep_first(ka_place *first, ka_place place) {
 
 static void note_collective(ka_walker *w, int at, unsigned uses) {
   ka_unit *unit = w->unit;
-  w->collectives++;
-  w->barriers += (uses & KA_USES_BARRIER) != 0;
+  w->passed.collectives++;
+  w->passed.barriers += (uses & KA_USES_BARRIER) != 0;
   if (!w->definition->function->reached) return;
   if (w->returned) ka_refuse_early_return(w);
   ka_place place = unit->tokens.at[at].place;
@@ -267,7 +267,8 @@ unsigned ka_walk_expression(ka_walker *w, int at, int end) {
       unsigned inner = ka_walk_expression(w, at + 1, unit->notes[at].match);
       operand |= ka_is(token, "[") ? through_data(inner) : inner;
     } else if (ka_is_among(token, "? && ||")) {
-      w->guard.branches |= operand;
+      // Such a condition is not tested as the kernel runs, so one on the item counts as differing.
+      w->guard.branches |= operand | (operand & KA_VARIES_BY_ITEM ? KA_VARIES_BY_LANE : 0);
     } else if (ka_is_among(token, ", = += -= *= |= &= ^=")) {
       if (ka_is(token, ",")) w->guard = outer;
       varies |= operand;

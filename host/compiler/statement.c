@@ -1,6 +1,8 @@
 // Statements: scopes, declarations, and which conditions and jumps stand around a barrier.
 #include "compiler/walker.h"
 
+#define JUMPS "return break continue goto"
+
 static bool in_kernel(const ka_walker *w) {
   return w->definition == w->unit->kernel;
 }
@@ -72,37 +74,21 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
   }
   ka_symbol *target = at < end ? unit->tokens.at[at].word->symbol : NULL;
   bool assigns = target && ka_reads(unit, at + 1, "= += -= *= |= &= ^=");
-  int collectives = w->collectives;
+  int collectives = w->passed.collectives;
   unsigned old = assigns ? target->varies : 0;
   if (assigns && ka_reads(unit, at + 1, "=")) target->modified = true;
   unsigned varies =
       ka_walk_expression(w, assigns && ka_reads(unit, at + 1, "=") ? at + 2 : at, end);
   // A collective may well leave every lane with one value, so the old differences are forgotten.
-  if (assigns) target->varies = w->collectives > collectives ? varies & ~old : varies;
+  if (assigns) target->varies = w->passed.collectives > collectives ? varies & ~old : varies;
 }
 
-static int walk_block(ka_walker *w, int open) {
-  const ka_symbol *outer = w->unit->symbols;
-  const int close = w->unit->notes[open].match, bulk = w->bulk;
-  for (int at = open + 1; at < close;) at = ka_walk_statement(w, at, close);
-  w->bulk = bulk;
-  ka_leave_scope(w->unit, outer);
-  return close + 1;
-}
-
-// A condition, and how much had been passed before the statements that depend on it.
-typedef struct {
-  int begin, end;
-  unsigned varies;
-  int collectives, barriers;
-} condition;
-
-static condition walk_test(ka_walker *w, int begin, int end) {
+static ka_condition walk_test(ka_walker *w, int begin, int end) {
   const unsigned varies = ka_walk_expression(w, begin, end);
-  return (condition){begin, end, varies, w->collectives, w->barriers};
+  return (ka_condition){begin, end, varies, w->passed};
 }
 
-static condition walk_condition(ka_walker *w, int open) {
+static ka_condition walk_condition(ka_walker *w, int open) {
   if (!ka_reads(w->unit, open, "("))
     ka_refuse(w->unit, open - 1, "expected '(' after this keyword");
   return walk_test(w, open + 1, w->unit->notes[open].match);
@@ -110,17 +96,48 @@ static condition walk_condition(ka_walker *w, int open) {
 
 // A group that parts ways around a barrier hangs or goes wrong in silence. Whether it does often
 // depends on the arguments, as with `i < n`, so the running kernel tests that its items agree.
-static void require_agreement(ka_walker *w, condition test) {
+static void require_agreement(ka_walker *w, ka_condition test, bool leaves) {
   ka_unit *unit = w->unit;
-  const bool has_barrier = w->barriers > test.barriers;
+  const bool has_barrier = w->passed.barriers > test.passed.barriers;
   // An emulated sub-group under such a branch is the whole group, or the launch is refused.
   const unsigned harmless = has_barrier ? 0 : KA_VARIES_BY_SUBGROUP | KA_VARIES_IF_PARTIAL;
-  if (w->collectives == test.collectives || !(test.varies & ~harmless) || unit->source->embedded ||
-      !w->definition->function->reached)
+  if (w->passed.collectives == test.passed.collectives || !(test.varies & ~harmless) ||
+      unit->source->embedded || !w->definition->function->reached)
     return;
+  if (unit->notes[test.begin - 1].role == KA_ROLE_AGREED) return;
   unit->notes[test.begin - 1].role = KA_ROLE_AGREED;
   ka_add_site(unit, (ka_site){KA_ROLE_AGREED, test.begin - 1, .begin = test.begin, test.end,
-                              .only_if_emulated = !has_barrier});
+                              .only_if_emulated = !has_barrier, .leaves = leaves});
+}
+
+// The jump that the statement at `at` surely comes to, or 0.
+static int sure_jump(const ka_unit *unit, int at) {
+  if (!ka_reads(unit, at, "{")) return ka_reads(unit, at, JUMPS) ? at : 0;
+  const int close = unit->notes[at].match, jump = ka_find(unit, at + 1, close, JUMPS);
+  return jump < close && ka_reads(unit, jump - 1, "{ } ;") ? jump : 0;
+}
+
+// An `if` that jumps out decides on the rest of its block, and a `break` on a loop's later turns
+// too.
+static int walk_block(ka_walker *w, int open) {
+  ka_unit *unit = w->unit;
+  const ka_walker outer = *w;
+  const ka_symbol *scope = unit->symbols;
+  const int close = unit->notes[open].match;
+  ka_condition *exits = NULL;
+  int count = 0;
+  for (int at = open + 1, start; (start = at) < close;) {
+    at = ka_walk_statement(w, at, close);
+    ka_condition test = w->last_if;
+    const int jump = test.begin == start + 2 ? sure_jump(unit, test.end + 1) : 0;
+    if (!jump) continue;
+    if (open == outer.loop_body && ka_reads(unit, jump, "break")) test.passed = outer.passed;
+    KA_APPEND(&unit->job, exits, count, test);
+  }
+  for (int i = 0; i < count; i++) require_agreement(w, exits[i], true);
+  w->bulk = outer.bulk;
+  ka_leave_scope(unit, scope);
+  return close + 1;
 }
 
 // One statement within another, and whether some items may jump out of it.
@@ -151,9 +168,10 @@ static part walk_part(ka_walker *w, int at, int end) {
 
 // A loop's body that makes no choice of its own is compiled right, and fences would slow each turn.
 static int walk_body(ka_walker *w, int at, int end) {
-  const int collectives = w->collectives, choices = w->choices;
+  const int collectives = w->passed.collectives, choices = w->choices;
+  w->loop_body = at;
   const part body = walk_part(w, at, end);
-  if (w->collectives > collectives && (w->choices > choices || body.has_jumps))
+  if (w->passed.collectives > collectives && (w->choices > choices || body.has_jumps))
     fence(w->unit, body);
   return body.after;
 }
@@ -162,15 +180,15 @@ static int walk_body(ka_walker *w, int at, int end) {
 static int walk_if(ka_walker *w, int at, int end) {
   ka_unit *unit = w->unit;
   const ka_guard outer = w->guard;
-  const int collectives = w->collectives;
+  const int collectives = w->passed.collectives;
   part *branches = NULL;
-  condition *tests = NULL;
+  ka_condition *tests = NULL;
   int count = 0, test_count = 0;
   bool is_else = false;
   for (bool goes_on = true; goes_on; at += goes_on) {
     is_else = !ka_reads(unit, at, "if");
     if (!is_else) {
-      const condition test = walk_condition(w, at + 1);
+      const ka_condition test = walk_condition(w, at + 1);
       KA_APPEND(&unit->job, tests, test_count, test);
       w->guard.branches |= test.varies;
     }
@@ -180,20 +198,21 @@ static int walk_if(ka_walker *w, int at, int end) {
     goes_on = !is_else && at < end && ka_reads(unit, at, "else");
   }
   w->guard = outer;
-  if (w->collectives == collectives) return at;
-  for (int i = 0; i < test_count; i++) require_agreement(w, tests[i]);
+  w->last_if = tests[0];
+  if (w->passed.collectives == collectives) return at;
+  for (int i = 0; i < test_count; i++) require_agreement(w, tests[i], false);
   for (int i = 0; i < count; i++) fence(unit, branches[i]);
   if (!is_else) add_suffix(unit, at - 1, " else { KA_FENCE }");
   return at;
 }
 
-static condition walk_for_head(ka_walker *w, int open) {
+static ka_condition walk_for_head(ka_walker *w, int open) {
   ka_unit *unit = w->unit;
   if (!ka_reads(unit, open, "(")) ka_refuse(unit, open - 1, "expected '(' after 'for'");
   int close = unit->notes[open].match, first = ka_find(unit, open + 1, close, ";");
   int second = ka_find(unit, first + 1, close, ";");
   walk_simple(w, open + 1, first, false);
-  const condition test = walk_test(w, first + 1, second);
+  const ka_condition test = walk_test(w, first + 1, second);
   w->guard.loops |= test.varies;
   ka_walk_expression(w, second + 1, close);
   return test;
@@ -205,7 +224,7 @@ static int walk_loop(ka_walker *w, int at, int end) {
   const ka_walker outer = *w;
   const ka_symbol *scope = unit->symbols;
   bool is_switch = ka_reads(unit, at, "switch");
-  condition test;
+  ka_condition test;
   if (ka_reads(unit, at, "for")) {
     test = walk_for_head(w, at + 1);
     at = walk_body(w, ka_after(unit, at + 1), end);
@@ -213,17 +232,17 @@ static int walk_loop(ka_walker *w, int at, int end) {
     at = walk_body(w, at + 1, end);
     if (!ka_reads(unit, at, "while")) ka_refuse(unit, at - 1, "expected 'while' after this");
     test = walk_condition(w, at + 1);
-    test.collectives = outer.collectives;
-    test.barriers = outer.barriers;
+    test.passed = outer.passed;
     at = test.end + 1 + ka_reads(unit, test.end + 1, ";");
   } else {
     test = walk_condition(w, at + 1);
     *(is_switch ? &w->guard.branches : &w->guard.loops) |= test.varies;
     at = (is_switch ? ka_walk_statement : walk_body)(w, ka_after(unit, at + 1), end);
   }
-  if (!is_switch) require_agreement(w, test);
+  if (!is_switch) require_agreement(w, test, false);
   // A later turn of the loop reaches a collective that stands before the return.
-  if (!is_switch && w->returned != outer.returned && w->collectives > outer.collectives)
+  if (!is_switch && w->returned != outer.returned &&
+      w->passed.collectives > outer.passed.collectives)
     ka_refuse_early_return(w);
   w->guard = outer.guard;
   w->broken = outer.broken;
@@ -267,7 +286,7 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
   if (ka_reads(unit, at, "{")) return walk_block(w, at);
   if (ka_reads(unit, at, "if")) return walk_if(w, at, end);
   if (ka_reads(unit, at, "for while do switch")) return walk_loop(w, at, end);
-  if (ka_reads(unit, at, "return break continue goto")) return walk_jump(w, at, end);
+  if (ka_reads(unit, at, JUMPS)) return walk_jump(w, at, end);
   int stop = ka_find(unit, at, end, "; if for while do switch return");
   if (!ka_reads(unit, stop, ";")) ka_refuse(unit, stop - 1, "expected ';' after this");
   walk_simple(w, at, stop, true);
@@ -275,7 +294,8 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
 }
 
 int ka_walk_statement(ka_walker *w, int at, int end) {
-  const int start = skip_labels(w->unit, at, end), collectives = w->collectives, jumps = w->jumps;
+  const int start = skip_labels(w->unit, at, end), collectives = w->passed.collectives,
+            jumps = w->jumps;
   at = skip_hints(w->unit, start, end);
   if (at >= end) return end;
   const bool chooses = ka_reads(w->unit, at, "if for while do switch");
@@ -284,7 +304,7 @@ int ka_walk_statement(ka_walker *w, int at, int end) {
   at = walk_unprefixed(w, at, end);
   w->depth--;
   if (at > end) at = end;
-  if (chooses && w->collectives > collectives) {
+  if (chooses && w->passed.collectives > collectives) {
     fence(w->unit, (part){start, at, w->jumps > jumps});
     w->choices++;
   }

@@ -81,6 +81,7 @@ typedef struct {
   const ka_symbol *alias; // or this name for it
   bool is_affine;
   bool only_if_emulated; // a condition around shuffles, and no barrier
+  bool leaves;           // a condition that skips them when it holds
 } ka_site;
 
 typedef struct {

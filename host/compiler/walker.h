@@ -9,6 +9,16 @@ typedef struct {
 } ka_guard;
 
 typedef struct {
+  int collectives, barriers; // the first counts shuffles too
+} ka_tally;
+
+typedef struct {
+  int begin, end;
+  unsigned varies;
+  ka_tally passed; // before the statements that depend on it
+} ka_condition;
+
+typedef struct {
   ka_unit *unit;
   const ka_definition *definition;
   int depth;
@@ -17,10 +27,12 @@ typedef struct {
       left;     // the guards of any `break` or `continue` passed, and of a helper's `return`
   int returned; // where the kernel first returns, or 0
   int choices;  // branches and loops passed that hold a collective
-  int collectives, barriers; // the first counts shuffles too
-  int jumps, exits;          // exits: the jumps that may leave more than a loop
-  int bulk;                  // the `;` after the latest bulky variable in scope, or 0
-  int atomic_target;         // where the latest atomic's first argument ends
+  ka_tally passed;
+  ka_condition last_if; // the first condition of the `if` that ended last
+  int loop_body;        // where the latest loop's body starts
+  int jumps, exits;     // exits: the jumps that may leave more than a loop
+  int bulk;             // the `;` after the latest bulky variable in scope, or 0
+  int atomic_target;    // where the latest atomic's first argument ends
 } ka_walker;
 
 // Returns the position after the statement.

@@ -130,6 +130,9 @@ describe("a kernel with barriers", function()
     ["a for"] = "for (int j = i; j < n; j += 8) { SWAP }",
     ["a while"] = "int j = get_global_id(0); while (j < n) { SWAP j += 8; }",
     ["a do"] = "int turn = 0; do { if (turn++) { SWAP } } while (turn < 2 && i < n);",
+    ["a break"] = "for (int j = i;; j += 8) { if (j >= n) break; SWAP }",
+    ["a late break"] = "for (int t = 0; t < 2; t++) { if (t) { SWAP } if (i >= n) { t++; break; } }",
+    ["a continue"] = "for (int j = i; j < 16; j += 16) { if (j >= n) continue; SWAP }",
     ["loaded data"] = "if (numbers[i] <= n) { SWAP }",
     ["a helper's result"] = "if (is_before(n)) { SWAP }",
     ["a branch in a helper"] = "out[i] += swap_before(n, s);",
@@ -163,6 +166,7 @@ describe("a kernel with barriers", function()
       [[
       kernel void k(global int *out, int n) {
         for (int step = ka_group_size(0) + ka_group(0); step > n; step /= 2) ka_barrier();
+        for (int turn = 0; turn < n; turn++) { ka_barrier(); if (ka_local(0)) continue; }
         if (n > 0) ka_barrier(); else if (ka_local(0)) out[ka_index()] = 1;
       }]],
       { group = 4 }
@@ -203,6 +207,11 @@ describe("a kernel with barriers", function()
     refuses_body(
       "const bool in = ka_active(); for (int i = 0; i < 3; i++) { if (!in) continue; wait(); }",
       { group = 4 },
+      "every item"
+    )
+    refuses_body(
+      "x[0] = ka_index() < 7 ? ka_group_reduce(add, 1) : 0;",
+      { group = 5 },
       "every item"
     )
     refuses_body("if (ka_local_index() < 2) ka_barrier();", { group = 5 }, "every item")
