@@ -128,6 +128,15 @@ describe("a kernel's arguments", function()
     end, "whole vectors")
   end)
 
+  it("include f16 in conversions and comparisons", function()
+    local x, y = ka.full(1, 2.75, "f16"), ka.zeros(1, "i32")
+    ka.kernel "kernel void k(global int *y, global T *x) { y[0] = convert_int_rte(x[0]) + isless(-x[0], x[0]); }"(
+      y,
+      x
+    )
+    assert.equal(4, y[1])
+  end)
+
   it("include structs, by name or by a capital letter #grind", function()
     local inner = ka.struct("inner", { { "tag", "u8" }, { "mass", "f64" } })
     local particle = ka.struct("particle", { { "x", "f32" }, { "inner", inner }, { "id", "i16" } })

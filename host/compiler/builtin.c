@@ -41,7 +41,8 @@ static const ka_builtin builtins[] = {
     {"printf", KA_USES_PRINTF | KA_USES_MATHS, 0},
     {"for while goto", KA_USES_LOOP, 0},
     {"ceil clamp copysign degrees fabs fdim floor fma fmax fmin isfinite isinf isnan isnormal mad "
-     "max maxmag min minmag mix radians rint round rsqrt sign signbit smoothstep sqrt step trunc",
+     "max maxmag min minmag mix radians rint round rsqrt sign signbit smoothstep sqrt step trunc "
+     "convert_* distance dot isequal isgreater isgreaterequal isless islessequal isnotequal length",
      KA_USES_MATHS, 0},
     {"acos acosh asin asinh atan atan2 atanh cbrt cos cosh exp exp10 exp2 expm1 hypot log log10 "
      "log1p log2 pow sin sinh tan tanh",
