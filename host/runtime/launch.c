@@ -26,12 +26,14 @@ bool ka_launch_prepare(ka_launch *launch, ka_error *error) {
   return launch->instance;
 }
 
-const ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error) {
+ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error) {
   ka_entry **entries = launch->instance->entries;
-  if (entries[KA_LANE_INLINE]) return entries[KA_LANE_INLINE];
-  if (!entries[KA_LANE_MAIN])
-    ka_instance_build(launch->instance, KA_LANE_MAIN, false, ka_launch_label(launch), error);
-  return entries[KA_LANE_MAIN];
+  ka_lane lane;
+  if (!ka_launch_choose_lane(launch, &lane, error)) return NULL;
+  if (!entries[lane] &&
+      !ka_instance_build(launch->instance, lane, false, ka_launch_label(launch), error))
+    return NULL;
+  return entries[lane];
 }
 
 static cl_int set_argument(const enqueueing *e, int position) {
@@ -159,13 +161,8 @@ bool ka_launch_run(ka_launch *launch, ka_error *error) {
   if (!ka_check_local_limit(launch->reading->device, scratch, launch->signature.title, error))
     return false;
   if (launch->count == 0) return true;
-  ka_lane lane;
-  if (!ka_launch_choose_lane(launch, &lane, error)) return false;
-  if (!instance->entries[lane] &&
-      !ka_instance_build(instance, lane, false, ka_launch_label(launch), error))
-    return false;
-  enqueueing e = {launch, .entry = instance->entries[lane]};
-  if (!check_limits(&e, scratch, error)) return false;
+  enqueueing e = {launch, .entry = ka_launch_entry(launch, error)};
+  if (!e.entry || !check_limits(&e, scratch, error)) return false;
   if (instance->plan.reports &&
       !(e.faults = ka_fault_watch(instance, ka_launch_label(launch), error)))
     return false;
