@@ -8,6 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OWN_FILES "/proc/self/fd/"
+
+enum { MOST_LINKS = 40 };
+
 static bool read_all(int descriptor, size_t limit, ka_text *text) {
   char block[16384];
   for (size_t total = 0;;) {
@@ -50,30 +54,69 @@ static bool abandon(ka_draft *draft, ka_error *error) {
   return false;
 }
 
+// The length of the path's folder, with its last slash.
+static int folder_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (int)(slash - path) + 1 : 0;
+}
+
+// Through a link, the file that it points to is the one written, even if it is not there yet.
+static bool follow_links(char path[PATH_MAX]) {
+  char target[PATH_MAX];
+  for (int hops = 0; hops < MOST_LINKS; hops++) {
+    const ssize_t length = readlink(path, target, sizeof target);
+    if (length <= 0) return true;
+    const int kept = *target == '/' ? 0 : folder_length(path);
+    errno = ENAMETOOLONG;
+    if (kept + length >= PATH_MAX) return false;
+    snprintf(path + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)length, target);
+  }
+  errno = ELOOP;
+  return false;
+}
+
+// Gives the draft a free name beside its path: to the open file, or else to a new one.
+static bool name_draft(ka_draft *draft) {
+  char self[32];
+  snprintf(self, sizeof self, OWN_FILES "%d", draft->descriptor);
+  for (unsigned attempt = 0;; attempt++) {
+    char *name = draft->temporary;
+    snprintf(name, sizeof draft->temporary, "%.*s.kalua-%ld-%u.tmp", folder_length(draft->path),
+             draft->path, (long)getpid(), attempt);
+    if (draft->descriptor < 0) {
+      draft->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      if (draft->descriptor >= 0) return true;
+    } else if (linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0) {
+      return true;
+    }
+    *name = '\0';
+    if (errno != EEXIST) return false;
+  }
+}
+
+// Where the file system allows it the draft has no name until it is whole, so a kill leaves
+// nothing.
+static bool create_draft(ka_draft *draft) {
+  char folder[PATH_MAX + 1];
+  snprintf(folder, sizeof folder, "%.*s.", folder_length(draft->path), draft->path);
+  if (access(OWN_FILES, X_OK) == 0)
+    draft->descriptor = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+  draft->is_nameless = draft->descriptor >= 0;
+  return draft->is_nameless || name_draft(draft);
+}
+
 bool ka_draft_open(ka_draft *draft, const char *path, ka_error *error) {
-  draft->descriptor = -1;
-  draft->temporary[0] = '\0';
-  if (strlen(path) >= sizeof draft->path)
+  *draft = (ka_draft){.descriptor = -1};
+  if (snprintf(draft->path, sizeof draft->path, "%s", path) >= (int)sizeof draft->path)
     return KA_FAIL(error, "the path %.60s... is too long", path);
-  // Through a link, the file that it points to is the one replaced.
-  if (!realpath(path, draft->path)) snprintf(draft->path, sizeof draft->path, "%s", path);
   struct stat old;
-  bool exists = stat(draft->path, &old) == 0;
+  const bool exists = stat(path, &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) { // a pipe or a device is written to, never replaced
-    draft->descriptor = open(draft->path, O_WRONLY | O_CLOEXEC);
+    draft->descriptor = open(path, O_WRONLY | O_CLOEXEC);
     return draft->descriptor >= 0 || abandon(draft, error);
   }
-  const char *slash = strrchr(draft->path, '/');
-  int folder = slash ? (int)(slash - draft->path) + 1 : 0;
-  for (unsigned attempt = 0; draft->descriptor < 0; attempt++) {
-    snprintf(draft->temporary, sizeof draft->temporary, "%.*s.kalua-%ld-%u.tmp", folder,
-             draft->path, (long)getpid(), attempt);
-    draft->descriptor = open(draft->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (draft->descriptor < 0 && errno != EEXIST) {
-      draft->temporary[0] = '\0';
-      return abandon(draft, error);
-    }
-  }
+  if ((exists && access(path, W_OK) != 0) || !follow_links(draft->path) || !create_draft(draft))
+    return abandon(draft, error);
   if (exists) fchmod(draft->descriptor, old.st_mode & 0777);
   return true;
 }
@@ -90,6 +133,7 @@ bool ka_draft_write(ka_draft *draft, const void *bytes, size_t count, ka_error *
 }
 
 bool ka_draft_commit(ka_draft *draft, ka_error *error) {
+  if (draft->is_nameless && !name_draft(draft)) return abandon(draft, error);
   int closed = close(draft->descriptor);
   draft->descriptor = -1;
   if (closed != 0) return abandon(draft, error);

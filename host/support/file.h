@@ -14,6 +14,7 @@ bool ka_make_folders(const char *path);
 // A file being written beside `path`, which it replaces on commit.
 typedef struct {
   int descriptor;
+  bool is_nameless;
   char path[PATH_MAX], temporary[PATH_MAX + 64];
 } ka_draft;
 
