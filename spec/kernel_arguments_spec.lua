@@ -128,6 +128,10 @@ describe("a kernel's arguments", function()
     end, "whole vectors")
   end)
 
+  it("include scratch, which prints as it was made", function()
+    assert.equal("ka.scratch(3)", tostring(ka.scratch(3)))
+  end)
+
   it("include f16 in conversions and comparisons", function()
     local x, y = ka.full(1, 2.75, "f16"), ka.zeros(1, "i32")
     ka.kernel "kernel void k(global int *y, global T *x) { y[0] = convert_int_rte(x[0]) + isless(-x[0], x[0]); }"(

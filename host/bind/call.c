@@ -155,8 +155,15 @@ static int l_scratch(lua_State *L) {
   return 1;
 }
 
+static int l_scratch_text(lua_State *L) {
+  lua_pushfstring(L, "ka.scratch(%f)", (double)*(const int64_t *)luaL_checkudata(L, 1, SCRATCH));
+  return 1;
+}
+
 void ka_bind_call(lua_State *L) {
   luaL_newmetatable(L, SCRATCH);
+  lua_pushcfunction(L, l_scratch_text);
+  lua_setfield(L, -2, "__tostring");
   lua_pop(L, 1);
   lua_pushcfunction(L, l_scratch);
   lua_setfield(L, -2, "scratch");

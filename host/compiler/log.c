@@ -17,6 +17,13 @@ static const char *read_place(const char *text, ka_diagnostic *diagnostic) {
   return NULL;
 }
 
+// Takes out `noise` wherever it starts a word.
+static void erase(char *message, const char *noise) {
+  const size_t length = strlen(noise);
+  for (char *at = message; (at = strstr(at, noise)); at++)
+    if (at > message && strchr("' (", at[-1])) memmove(at, at + length, strlen(at + length) + 1);
+}
+
 static bool read_error(const char *line, ka_diagnostic *diagnostic) {
   static const char label[] = "error: ";
   *diagnostic = (ka_diagnostic){0};
@@ -34,9 +41,8 @@ static bool read_error(const char *line, ka_diagnostic *diagnostic) {
   const char *own_words = strncmp(message, "static", 6) == 0 ? strstr(message, "': ") : NULL;
   snprintf(diagnostic->message, sizeof diagnostic->message, "%s",
            own_words ? own_words + 3 : message);
-  // PoCL renames the built-in functions.
-  for (char *at = diagnostic->message; (at = strstr(at, "'_cl_")); at++)
-    memmove(at + 1, at + 5, strlen(at + 4));
+  erase(diagnostic->message, "_cl_"); // PoCL renames the built-in functions
+  erase(diagnostic->message, "__private ");
   return true;
 }
 
