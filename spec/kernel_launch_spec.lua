@@ -95,6 +95,24 @@ describe("a launch", function()
     assert.equal(9, x[1])
   end)
 
+  it("may fill local memory with a checked array, but not one byte more", function()
+    local k = ka.kernel(
+      "kernel void k(global int *x, int at) { local char t[N]; t[at] = 3; ka_barrier(); x[0] = t[at]; }",
+      { group = 1 }
+    )
+    local limit, x = ka.device().local_memory, ka.zeros(1, "i32")
+    local full = k:with { defines = { N = limit } }
+    full(x, limit - 1)
+    assert.equal(3, x[1])
+    refuses(function()
+      full(x, limit)
+      ka.sync()
+    end, "out of bounds for 't'")
+    refuses(function()
+      k:with { defines = { N = limit + 1 } }(x, 0)
+    end, "needs " .. limit + 1, "has " .. limit)
+  end)
+
   it("refuses a 32-bit index that would not fit", function()
     local k = ka.kernel(
       "kernel void k(global int *x) { if (ka_index() == 0) x[0] = sizeof(ka_int); }",

@@ -31,6 +31,7 @@ typedef struct {
   bool checked;  // subscripts are checked
   bool proved;   // except those that are ka_index(), which the host has checked
   bool distinct; // no written array overlaps another, twins aside
+  bool crowded;  // local arrays leave no room for their sinks
   int subgroup;  // the width, if the kernel has any use for one
   int group[KA_MAX_DIMS];
   ka_binding bindings[KA_MAX_PARAMETERS];

@@ -88,8 +88,8 @@ static void write_sink(ka_writer *w, const ka_symbol *array) {
   const char *name = array->word->text;
   if (array->type.space == KA_SPACE_GLOBAL)
     KA_WRITE(w, "KA_GLOBAL_SINK");
-  else if (array->type.space == KA_SPACE_CONSTANT)
-    KA_WRITE(w, "%s", name); // it can only be read
+  else if (array->type.space == KA_SPACE_CONSTANT || (array->rank && w->variant->crowded))
+    KA_WRITE(w, "%s", name); // it can only be read, or there is nowhere else
   else if (array->rank)
     KA_WRITE(w, "&ka_sink_%s", name);
   else
@@ -175,9 +175,10 @@ static int write_prelude_call(ka_writer *w, int at) {
 
 // After a declaration: a sink for each checked local array.
 static void write_local_sinks(ka_writer *w, const ka_note *note) {
+  if (!w->variant->checked || w->variant->crowded || !ka_uses_sinks(w->unit)) return;
   const ka_symbol *symbol = note->symbol;
   for (int i = 0; i < note->count; i++, symbol = symbol->previous) {
-    if (!symbol->accessed || !w->variant->checked || !ka_uses_sinks(w->unit)) continue;
+    if (!symbol->accessed) continue;
     KA_WRITE(w, " __typeof__(");
     write_first_element(w, symbol, symbol->rank);
     KA_WRITE(w, ") ka_sink_%s;", symbol->word->text);

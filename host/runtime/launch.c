@@ -155,16 +155,25 @@ static bool check_limits(enqueueing *e, uint64_t scratch, ka_error *error) {
                               e->entry->max_group_size, title, error);
 }
 
+// Local arrays that fit only without their sinks are compiled so, and treated as scratch is there.
+static ka_entry *fitting_entry(ka_launch *launch, uint64_t scratch, ka_error *error) {
+  ka_entry *entry = ka_launch_entry(launch, error);
+  if (!entry || scratch + entry->static_local <= launch->reading->device->local_memory)
+    return entry;
+  launch->variant.crowded = true;
+  launch->instance = ka_reading_instance(launch->reading, &launch->variant, error);
+  return launch->instance ? ka_launch_entry(launch, error) : NULL;
+}
+
 bool ka_launch_run(ka_launch *launch, ka_error *error) {
-  ka_instance *instance = launch->instance;
   const uint64_t scratch = ka_scratch_total(&launch->signature, launch->arguments);
   if (!ka_check_local_limit(launch->reading->device, scratch, launch->signature.title, error))
     return false;
   if (launch->count == 0) return true;
-  enqueueing e = {launch, .entry = ka_launch_entry(launch, error)};
+  enqueueing e = {launch, .entry = fitting_entry(launch, scratch, error)};
   if (!e.entry || !check_limits(&e, scratch, error)) return false;
-  if (instance->plan.reports &&
-      !(e.faults = ka_fault_watch(instance, ka_launch_label(launch), error)))
+  if (launch->instance->plan.reports &&
+      !(e.faults = ka_fault_watch(launch->instance, ka_launch_label(launch), error)))
     return false;
   if (launch->reading->unit->uses & KA_USES_PRINTF) fflush(stdout); // drivers write past stdio
   if (launch->variant.layout == KA_LAYOUT_SWEPT) return enqueue_swept(&e, error);
