@@ -198,7 +198,7 @@ static int walk_if(ka_walker *w, int at, int end) {
     goes_on = !is_else && at < end && ka_reads(unit, at, "else");
   }
   w->guard = outer;
-  w->last_if = tests[0];
+  if (test_count) w->last_if = tests[0];
   if (w->passed.collectives == collectives) return at;
   for (int i = 0; i < test_count; i++) require_agreement(w, tests[i], false);
   for (int i = 0; i < count; i++) fence(unit, branches[i]);
