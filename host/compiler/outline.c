@@ -21,7 +21,7 @@ static void declare_names(ka_unit *unit, int begin, int end) {
   for (; at < end; at++) {
     const int first = at;
     ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
-    if (symbol && symbol->is_type && symbol->is_struct &&
+    if (symbol && symbol->is_type && symbol->is_struct && !shared.type.dtype &&
         symbol->word == unit->tokens.at[first].word)
       note_own_struct(unit, (ka_own_struct){.name = first, members}, &symbol->type);
     at = ka_find(unit, at, end, ",");
