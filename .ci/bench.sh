@@ -20,6 +20,7 @@ bench_command() {
   build
   local arguments=() baseline
   while (($#)); do
+    [[ $1 != --compare=* ]] || set -- --compare "${1#*=}" "${@:2}"
     case $1 in
       --compare)
         baseline=$(set -e && build_revision "${2:?--compare needs a git revision}")
