@@ -332,3 +332,20 @@ describe("a kernel's options", function()
     end, "{4}", "{1, 1}", "dimensions")
   end)
 end)
+
+describe("a kernel with a loop, launched again and again", function()
+  it("stays in order with other work as its cost changes", function()
+    local count = ka.kernel [=[
+      kernel void count(global int *total, global const int *turns) {
+        for (int k = 0; k < turns[0]; k++) total[ka_index()] += k % 2;
+      }]=]
+    local total, turns, expected = ka.zeros(1003, "i32"), ka.zeros(1, "i32"), 0
+    for launch = 1, 500 do
+      local loops = launch % 100 == 0 and 20000 or 2
+      count(total, turns:fill(loops))
+      expected = expected + loops / 2
+      if launch % 7 ~= 0 then assert.equal(expected, total[launch % 2 == 0 and 1 or 1003]) end
+    end
+    assert.same({ expected, expected }, { total:min(), total:max() })
+  end)
+end)

@@ -22,11 +22,24 @@ enum {
   STRETCH_MULTIPLE = 64,            // keeps long stretches on whole vectors and cache lines
 };
 
-// Infinite for a user's kernel that loops.
+#define SHARE_SECONDS 5e-6 // SHARE_WORK, as time on one core
+
+static bool has_users_loop(const ka_launch *launch) {
+  const ka_unit *unit = launch->reading->unit;
+  return unit->uses & KA_USES_LOOP && !unit->source->embedded;
+}
+
+// Only the swept layout can be shared among the crew.
+static bool is_paced(const ka_launch *launch) {
+  return has_users_loop(launch) && launch->variant.layout == KA_LAYOUT_SWEPT;
+}
+
+// Infinite where nothing is known.
 static double estimate_work(const ka_launch *launch) {
   const ka_unit *unit = launch->reading->unit;
   double work = (double)launch->count * (double)unit->cost, bytes = 0;
-  if (!unit->source->embedded) return unit->uses & KA_USES_LOOP ? INFINITY : work;
+  if (is_paced(launch)) return launch->instance->pace.seconds / SHARE_SECONDS * SHARE_WORK;
+  if (!unit->source->embedded) return has_users_loop(launch) ? INFINITY : work;
   for (int i = 0; i < launch->signature.count; i++) {
     const ka_array *array = launch->arguments[i].array;
     if (array) bytes += (double)array->size * (double)array->dtype->size;
@@ -45,12 +58,13 @@ static bool is_brief(const ka_launch *launch) {
   const bool may_trap =
       unit->uses & KA_USES_DIVISION && !device->traits.inline_division && !unit->source->embedded;
   if (may_trap || unit->uses & KA_USES_PRINTF) return false;
+  if (is_paced(launch)) return isfinite(launch->instance->pace.seconds);
   return estimate_work(launch) <=
          (launch->variant.layout == KA_LAYOUT_SWEPT ? SHARED_WORK : BRIEF_WORK);
 }
 
 // Each lane needs its own build, so a kernel starts on the lane that its first launch suits.
-bool ka_launch_choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
+static bool choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
   static unsigned streak;
   ka_device *device = launch->reading->device;
   ka_instance *instance = launch->instance;
@@ -86,6 +100,19 @@ static int64_t count_shares(const ka_launch *launch) {
   const double hands = fmin(worth, 2 * sqrt(worth)); // each starts a little after the last
   if (hands < (double)units) return (int64_t)hands;
   return units * (int64_t)fmax(1, fmin(worth / (double)units / LONG_SHARE, SHARES_PER_UNIT));
+}
+
+bool ka_launch_choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
+  if (!is_paced(launch)) return choose_lane(launch, lane, error);
+  ka_device *device = launch->reading->device;
+  ka_pace *pace = &launch->instance->pace;
+  ka_pace_measure(pace, device, launch->count, &launch->signature, launch->arguments);
+  if (!choose_lane(launch, lane, error)) return false;
+  const int64_t units = device->compute_units;
+  const int64_t shares = *lane == KA_LANE_INLINE ? count_shares(launch) : units;
+  pace->cores = shares < units ? shares : units;
+  pace->ticket = device->submitted + (*lane == KA_LANE_MAIN);
+  return true;
 }
 
 int64_t ka_launch_stretch(const ka_launch *launch, ka_lane lane) {

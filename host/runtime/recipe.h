@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/generate.h"
+#include "runtime/pace.h"
 #include "runtime/program.h"
 
 enum { KA_LABEL_BYTES = 64 };
@@ -15,6 +16,7 @@ typedef struct ka_instance {
   ka_plan plan;
   ka_entry *entries[KA_LANES]; // each built on first need
   unsigned brief_launches;     // that would have run inline, had that lane been built
+  ka_pace pace;
   struct ka_instance *next;
 
   // fault.c: while a launch may yet report a fault.
