@@ -85,6 +85,17 @@ describe("ka.histogram", function()
     end
   end)
 
+  it("refuses to round integers into a bin on a device without f64 #once", function()
+    local run = support.script(
+      [[local a = require("kalua").array({ 3, 16777217 }, "i32")
+        print(a:histogram({ bins = { 0, 100 } })[1])
+        a:histogram { bins = { 0, 16777216 } }]],
+      { env = { KALUA_TRAITS = "no-fp64" } }
+    )
+    assert.equal("1\n", run.stdout)
+    assert.matches("histogram: integers of 2^24 or more need f64", run.stderr, 1, true)
+  end)
+
   it("refuses bins and ranges that make no sense", function()
     local a = ka.array({ 1, NAN }, "f32")
     for message, options in pairs {

@@ -15,6 +15,7 @@ local TALLY, COLLECT = 0, 1
 local OPTIONS = { "bins", "range", "weights", "dtype", "out" }
 local DEFAULT_BINS, MAX_BINS = 10, 2 ^ 30
 local NAN = 0 / 0
+local F32_WHOLE = 2 ^ 24 -- f32 tells apart the integers below this
 local EPSILON = { f32 = 2 ^ -23, f64 = 2 ^ -52 }
 
 ---@class (private) kalua.Binning
@@ -174,6 +175,21 @@ local function binning_for(a, options, widest)
   return even_bins(a, bins, options.range, narrow and "f32" or widest)
 end
 
+---Refuses integers that rounding to f32, on a device without f64, could move to another bin.
+---@param a kalua.Array
+---@param edges kalua.Array
+local function check_exact(a, edges)
+  local info = dtypes.of(a.dtype)
+  if edges.dtype == "f64" or info.kind == "float" or info.size < 4 then return end
+  local low, high = range_of_samples(a)
+  if math.max(low, edges[1]) > -F32_WHOLE and math.min(high, edges[#edges]) < F32_WHOLE then
+    return
+  end
+  local message = "histogram: integers of 2^24 or more need f64, which %s lacks; subtract an "
+    .. 'offset, or round them with :astype("f32")'
+  check.fail(message, a.device.name)
+end
+
 ---How many subtotals a GPU's group keeps.
 ---@param total kalua.TypeInfo
 ---@param weighted boolean
@@ -279,6 +295,7 @@ return function(a, options)
   local info = operator.working_type("histogram", options, usual)
   dtypes.check_store("histogram", usual, info)
   local bins = binning_for(a, options, widest)
+  check_exact(a, bins.edges)
   local result = arguments.result("histogram", options.out, { bins.count }, info, a, weights or a)
   local total = usual.kind == "float" and dtypes.of(widest) or usual
   tally(result, a:contiguous(), weights and weights:contiguous(), bins, total)
