@@ -136,10 +136,11 @@ KA_INLINE void write_stretch(global ITEM *next, global const TESTED *tested,
 }
 
 KA_INLINE void write_part(global ITEM *next, global const ITEM *limit, global const TESTED *tested,
-                          global const ITEM *source, long base, long start, long end) {
+                          global const uchar *marks, global const ITEM *source, long base,
+                          long start, long end) {
   for (; start + STRETCH <= end; start += STRETCH) {
     uchar count = 0;
-    EACH_OF_STRETCH(k) count += is_kept(tested, start + k);
+    EACH_OF_STRETCH(k) count += MARKS ? marks[start + k] : is_kept(tested, start + k);
     if (count == STRETCH)
       EACH_OF_STRETCH(k) next[k] = item_at(source, base, start + k);
     else if (count > 0 && next + count < limit)
@@ -161,8 +162,8 @@ kernel void compact(global void *result, global long *ends, global void *marks, 
     for (long k = 1; k < parts; k++) ends[k] += ends[k - 1];
   } else {
     global ITEM *items = result;
-    write_part(items + (part > 0 ? ends[part - 1] : 0), items + ends[part], tested, source, base,
-               start, end);
+    write_part(items + (part > 0 ? ends[part - 1] : 0), items + ends[part], tested, marks, source,
+               base, start, end);
   }
 }
 #endif

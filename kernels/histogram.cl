@@ -126,14 +126,21 @@ KA_INLINE void tally_stretch(global TOTAL *rows, long pitch, int spread, binning
   EDGE values[STRETCH];
   int edges[STRETCH];
   INDEPENDENT_LOOP(16) for (int k = 0; k < count; k++) {
+    if (ON_EDGES && sizeof(SAMPLE) <= sizeof(int)) { // whole numbers need no floats
+      const ulong above = (long)samples[start + k] - (long)bins.low;
+      edges[k] = min(above, (ulong)bins.count) - (above == bins.count);
+      continue;
+    }
     EDGE sample = DECODE(samples[start + k]);
     edges[k] = edge_beside(bins, &sample);
     values[k] = sample;
   }
   global TOTAL *row[4];
+#pragma unroll
   for (int j = 0; j < 4; j++) row[j] = rows + (j & (spread - 1)) * pitch;
   int k = 0;
   for (; k + 4 <= count; k += 4)
+#pragma unroll
     for (int j = 0; j < 4; j++)
       row[j][bin_at(bins, edges[k + j], values[k + j])] += WEIGHT_AT(start + k + j);
   for (; k < count; k++) rows[bin_at(bins, edges[k], values[k])] += WEIGHT_AT(start + k);

@@ -146,10 +146,13 @@ KA_INLINE accumulator scan_block(global void *result, cursor at, int count, bool
   int done = 0;
   accumulator total = lift(at.neutral);
 #endif
-  for (; done < count; done++) {
-    const accumulator before = total;
-    total = combine(before, read_element(after(at, done)));
-    write_scanned(result, after(at, done), combine(base, exclusive ? before : total));
+  for (; done < count; done += STRETCH) {
+    if (absorb_stretch(after(at, done), count - done, &total)) continue;
+    for (int k = done; k < min(done + STRETCH, count); k++) {
+      const accumulator before = total;
+      total = combine(before, read_element(after(at, k)));
+      write_scanned(result, after(at, k), combine(base, exclusive ? before : total));
+    }
   }
   return total;
 }

@@ -87,6 +87,12 @@ DEFINE_TILE_COPY(ulong, 8)
 
 // `size`, the bytes in an element, is a constant, so only one of these branches is compiled.
 KA_INLINE void copy_tile(TILE_PARAMETERS(void), int size) {
+  if (t.row == 1 && t.column != 1 && rows > 1) {
+    // The routines above write along rows, so the two axes trade names.
+    const long other = columns;
+    columns = rows, rows = other;
+    t = (tile_strides){t.row, t.column}, f = (tile_strides){f.row, f.column};
+  }
   if (size == 1) {
     copy_tile_uchar(to, t, from, f, columns, rows);
   } else if (size == 2) {

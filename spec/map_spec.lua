@@ -32,6 +32,26 @@ describe("ka.map", function()
     end
   end)
 
+  it("takes operands that are all transposed, into any layout", function()
+    local random = support.random(11)
+    for _, shape in ipairs { { 3, 5 }, { 17, 64 }, { 129, 67 }, { 2, 1001 }, { 5, 33, 18 } } do
+      local size = shape[1] * shape[2] * (shape[3] or 1)
+      local xs, ys, sums, below = random.integers(size, 0, 99), random.integers(size, 0, 99), {}, {}
+      for i = 1, size do
+        sums[i], below[i] = xs[i] + ys[i], xs[i] < ys[i]
+      end
+      local function turned(list, dtype)
+        return ka.array(list, dtype):reshape(shape):transpose()
+      end
+      local x, y = turned(xs, "f32"), turned(ys, "f32")
+      assert.array_equal(turned(sums, "f32"):table(), x + y)
+      assert.array_equal(turned(below, "bool"):table(), x:lt(y))
+      local backwards = ka.empty_like(x):slice { -1, 1, -1 }
+      assert.array_equal(turned(sums, "f32"):table(), ka.add(x, y, { out = backwards }))
+      assert.array_equal(turned(xs, "u8"):table(), x:astype "u8")
+    end
+  end)
+
   it("takes a transposed operand #grind", function()
     local whole = ka.array(support.random(3).integers(35 * 35, 0, 99)):reshape { 35, 35 }
     saxpy_matches(whole, whole:transpose())

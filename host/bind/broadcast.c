@@ -197,7 +197,7 @@ static int l_plan_walk(lua_State *L) {
   lua_pushnumber(L, (lua_Number)walk.tiles);
   lua_pushinteger(L, walk.columns);
   lua_pushinteger(L, walk.rows);
-  lua_pushinteger(L, list.positions[walk.transposed]);
+  lua_pushinteger(L, walk.transposed > 0 ? list.positions[walk.transposed] : 0);
   lua_pushboolean(L, walk.wide);
   lua_createtable(L, walk.count + 1, 0);
   for (int k = 0; k <= walk.count; k++) {

@@ -49,8 +49,8 @@ static void move_axis(ka_walk *walk, int from, int to) {
   }
 }
 
-// Takes the axes longer than 1, in the order in which the written array lies in memory.
-static void gather_axes(ka_walk *walk, const ka_array *const *arrays) {
+// Takes the axes longer than 1, in the order in which array `lead` lies in memory.
+static void gather_axes(ka_walk *walk, const ka_array *const *arrays, int lead) {
   const ka_array *written = arrays[0];
   walk->ndim = 0;
   for (int axis = written->ndim - 1; axis >= 0; axis--) {
@@ -60,7 +60,8 @@ static void gather_axes(ka_walk *walk, const ka_array *const *arrays) {
     for (int k = 0; k < walk->count; k++)
       walk->strides[k][last] = ka_broadcast_stride(arrays[k], written->ndim, axis);
     int place = last;
-    while (place > 0 && llabs(walk->strides[0][place - 1]) > llabs(written->strides[axis])) place--;
+    const int64_t *strides = walk->strides[lead];
+    while (place > 0 && llabs(strides[place - 1]) > llabs(strides[last])) place--;
     move_axis(walk, last, place);
   }
 }
@@ -99,8 +100,8 @@ static int densest_axis(const ka_walk *walk, int k) {
 // Puts in place 1 the axis that a transposed array lies along, or else one that fills a tile.
 static void choose_row_axis(ka_walk *walk, int64_t side) {
   int chosen = 0;
-  walk->transposed = 0;
-  for (int k = 1; k < walk->count && chosen == 0; k++) {
+  walk->transposed = -1;
+  for (int k = 0; k < walk->count && chosen == 0; k++) {
     chosen = densest_axis(walk, k);
     if (chosen > 0) walk->transposed = k;
   }
@@ -121,7 +122,8 @@ static int64_t tile_side(int64_t extent, int64_t room, bool for_groups) {
 
 static void choose_tile(ka_walk *walk, int64_t side, bool for_groups) {
   const int64_t size = side * side;
-  const int64_t least_rows = walk->transposed ? tile_side(walk->shape[1], side, for_groups) : 1;
+  const int64_t least_rows =
+      walk->transposed >= 0 ? tile_side(walk->shape[1], side, for_groups) : 1;
   walk->columns = tile_side(walk->shape[0], size / least_rows, for_groups);
   walk->rows = tile_side(walk->shape[1], size / walk->columns, for_groups);
   walk->tiles = (walk->shape[0] + walk->columns - 1) / walk->columns *
@@ -141,12 +143,27 @@ static bool is_wide(const ka_walk *walk, int64_t elements) {
   return wide;
 }
 
+// Every array that lies across the walk is turned through a copy. So the walk follows a transposed
+// operand instead of the written array, if that leaves fewer bytes to turn.
+static int choose_lead(const ka_walk *walk, const ka_array *const *arrays) {
+  int lead = 0;
+  int64_t gain = 0;
+  for (int k = 0; k < walk->count; k++) {
+    const bool across = densest_axis(walk, k) > 0 && arrays[k]->size == arrays[0]->size;
+    gain += (across ? 1 : -1) * (int64_t)arrays[k]->dtype->size;
+    if (across) lead = k;
+  }
+  return gain > 0 ? lead : 0;
+}
+
 void ka_walk_plan(ka_walk *walk, const ka_array *const *arrays, int count, int64_t tile_size,
                   bool for_groups) {
   int64_t side = 1;
   while (side * side < tile_size) side *= 2;
   walk->count = count;
-  gather_axes(walk, arrays);
+  gather_axes(walk, arrays, 0);
+  const int lead = for_groups ? 0 : choose_lead(walk, arrays);
+  if (lead > 0) gather_axes(walk, arrays, lead);
   merge_axes(walk);
   choose_row_axis(walk, side);
   choose_tile(walk, side, for_groups);

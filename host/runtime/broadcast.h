@@ -28,7 +28,7 @@ typedef struct {
   int64_t strides[KA_MAX_OPERANDS + 1][KA_MAX_DIMS];
   int64_t columns, rows; // of a tile
   int64_t tiles;
-  int transposed; // the first array that lies along axis 1 rather than axis 0, or 0 for none
+  int transposed; // the first array that lies along axis 1 rather than axis 0, or -1 for none
   bool wide;      // some position or offset may not fit 31 bits
 } ka_walk;
 

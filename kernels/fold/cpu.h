@@ -95,6 +95,33 @@ KA_INLINE void cascade_total(cascade blocks, VALUE neutral, accumulator *total) 
   }
 }
 
+// Long runs of keys -----------------------------------------------------------------------------
+
+// A block is taken in stretches of this many elements.
+#ifdef KEYED
+#define STRETCH 64
+#else
+#define STRETCH ROW_BLOCK
+#endif
+
+// Folds a stretch into `total` at once, if it is whole and no run of keys starts or ends in it.
+KA_INLINE bool absorb_stretch(cursor at, int count, accumulator *total) {
+#ifdef KEYED
+  if (count < STRETCH || at.position + STRETCH >= at.length) return false;
+  uchar starts = at.starts_run[at.position + STRETCH];
+  EACH_VALUE(k, STRETCH) starts |= at.starts_run[at.position + k];
+  if (starts) return false;
+  for (int k = 0; k < STRETCH; k += 4) {
+    const VALUE left = combine_values(read_value(after(at, k)), read_value(after(at, k + 1)));
+    const VALUE right = combine_values(read_value(after(at, k + 2)), read_value(after(at, k + 3)));
+    total->value = combine_values(total->value, combine_values(left, right));
+  }
+  return true;
+#else
+  return false;
+#endif
+}
+
 // Vectors ---------------------------------------------------------------------------------------
 
 #if BUILT_IN
@@ -154,8 +181,7 @@ KA_INLINE VALUE fold_block(cursor at, int count) {
 
 #else
 // Four at a time, so that a processor has independent steps to overlap.
-KA_INLINE accumulator fold_block(cursor at, int count) {
-  accumulator total = lift(at.neutral);
+KA_INLINE accumulator fold_stretch(cursor at, int count, accumulator total) {
   int done = 0;
   for (; done + 4 <= count; done += 4) {
     const cursor low = after(at, done), high = after(at, done + 2);
@@ -164,6 +190,13 @@ KA_INLINE accumulator fold_block(cursor at, int count) {
     total = combine(total, combine(left, right));
   }
   for (; done < count; done++) total = combine(total, read_element(after(at, done)));
+  return total;
+}
+
+KA_INLINE accumulator fold_block(cursor at, int count) {
+  accumulator total = lift(at.neutral);
+  for (; count > 0; count -= STRETCH, at = after(at, STRETCH))
+    if (!absorb_stretch(at, count, &total)) total = fold_stretch(at, min(count, STRETCH), total);
   return total;
 }
 #endif

@@ -10,7 +10,7 @@ local sharing = require "kalua.internal.sharing"
 local elementwise = {}
 
 local GROUP, GROUP_TILE = 128, 1024 -- items and elements of a tile, where a group takes one
-local TILE_BYTES = 32768 -- for the private copies of a tile, where an item takes one
+local TILE_BYTES = 65536 -- for the private copies of a tile, where an item takes one
 local LARGE_BYTES = 2 ^ 24 -- a result this large will not be found in the cache again
 
 -- Roughly what one core takes for each byte, for each call or division, and to follow strides.
