@@ -44,14 +44,17 @@ static void check_refused(ka_cache_key key, const char *where, const void *bytes
   if (loads(key, bytes, count, &length)) abort();
 }
 
-// A stored file is refused under another name, cut short, made longer, or with a bit flipped.
+// A stored file is refused under another name, made longer, or with a bit flipped.
 static void check_damage(uint32_t choice) {
   ka_text file = {0};
   ka_error error;
   if (!ka_file_read(path, SIZE_MAX, &file, &error)) abort();
   const size_t place = choice / 8 % file.length;
   check_refused(OTHER_KEY, other_path, file.data, file.length);
-  check_refused(KEY, path, file.data, place);
+  // The fuzzer learns checksums from comparisons, and can plant one where the file is cut.
+  size_t length;
+  plant(path, file.data, place);
+  loads(KEY, file.data, place, &length);
   check_refused(KEY, path, file.data, file.length + 1);
   file.data[place] = (char)(file.data[place] ^ 1 << choice % 8);
   check_refused(KEY, path, file.data, file.length);
