@@ -170,3 +170,33 @@ for _, group in ipairs { 64, 256, 1024 } do
     targets = { reference = ka.device().platform:find "Portable" and 2 or 1 },
   }
 end
+
+local CONVOLUTION = [[
+kernel void convolve(global float *out, global const float *a, global const float *weights) {
+  const ka_int i = ka_global(0), j = ka_global(1);
+  float sum = 0;
+  for (int y = 0; y < SIDE; y++)
+    for (int x = 0; x < SIDE; x++) sum += ka_at(weights, y, x) * ka_at(a, i + y, j + x);
+  ka_at(out, i, j) = sum;
+}]]
+
+local function convolution(side, inbounds)
+  return function()
+    local convolve = ka.kernel(CONVOLUTION, { defines = { SIDE = side }, inbounds = inbounds })
+    local a, weights = ka.rand { 999 + side, 999 + side }, ka.rand { side, side }
+    local out = ka.empty { 1000, 1000 }
+    local function check()
+      suite.expect((a:slice({ -side, -1 }, { -side, -1 }) * weights):sum(), out[1000][1000], 1e-5)
+    end
+    return function()
+      convolve(out, a, weights)
+    end, check
+  end
+end
+
+suite.add {
+  name = "prelude/checked_convolution/5x5/1000000",
+  flops = 2 * 25 * 1000 ^ 2,
+  prepare = convolution(5, false),
+  reference = convolution(5, true),
+}

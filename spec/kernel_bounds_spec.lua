@@ -210,3 +210,59 @@ describe("ka_assert", function()
     end, "assertion failed: v > 0")
   end)
 end)
+
+describe("a subscript within short loops", function()
+  local BLUR = [=[
+    kernel void blur(global int *out, global const int *a, int shift) {
+      const ka_int i = ka_global(0), j = ka_global(1);
+      int sum = 0;
+      for (int y = -1; y <= 1; ++y) {
+        const ka_int row = i + y + 1;
+        for (int x = 0; x < 2 * 2 - 1; x += 1) sum += (y + 2 * x) * ka_at(a, row, j + x * x + shift);
+      }
+      ka_at(out, i, j) = sum + ka_at(a, i, j);
+    }]=]
+
+  it("reads what plain loops read #grind", function()
+    local a, out = ka.randint({ 5, 41 }, 0, 99), ka.empty({ 3, 37 }, "i32")
+    ka.kernel(BLUR)(out, a, 0)
+    local rows, expected = a:table(), {}
+    for i = 1, 3 do
+      expected[i] = {}
+      for j = 1, 37 do
+        local sum = rows[i][j]
+        for y = -1, 1 do
+          for x = 0, 2 do
+            sum = sum + (y + 2 * x) * rows[i + y + 1][j + x * x]
+          end
+        end
+        expected[i][j] = sum
+      end
+    end
+    assert.same(expected, out:table())
+  end)
+
+  it("is reported when only one turn of one item is out of bounds", function()
+    for _, case in ipairs { { { 5, 41 }, 1, 41 }, { { 5, 41 }, -1, -1 }, { { 4, 41 }, 0, 4 } } do
+      assert.error_matches(function()
+        ka.kernel(BLUR)(ka.empty({ 3, 37 }, "i32"), ka.zeros(case[1], "i32"), case[2])
+        ka.sync()
+      end, ("index %d is out of bounds"):format(case[3]), 1, true)
+    end
+  end)
+
+  it("is still checked when the body moves the counter, or the counter wraps", function()
+    for _, loop in ipairs {
+      "for (int k = 0; k < 2; k++) { k += 2; sum += a[ka_index() + k]; }",
+      "for (int k = 0; k < 2; k++) { int *p = &k; *p = 2; sum += a[ka_index() + k]; }",
+      "for (ulong k = -1; k <= -1; k++) sum += a[ka_index() + k + 1];",
+    } do
+      local text =
+        "kernel void f(global int *out, global const int *a) { int sum = 0; %s out[ka_index()] = sum; }"
+      assert.error_matches(function()
+        ka.kernel(text:format(loop), { range = 100 })(ka.empty(100, "i32"), ka.zeros(101, "i32"))
+        ka.sync()
+      end, "index 101 is out of bounds", 1, true)
+    end
+  end)
+end)

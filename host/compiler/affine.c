@@ -1,8 +1,9 @@
 // Finds the subscripts that change by a fixed step from one item of a row to the next. If such a
 // subscript is in bounds at two items, it is at all between, so a sweep tests it only at the ends.
 //
-// They are sums and products of whole numbers, index queries, and integers that never change after
-// they start as such. Unsigned 32-bit values are left out, as they may wrap midway.
+// They are sums and products of whole numbers, index queries, the counters of short loops, and
+// integers that never change after they start as such. Unsigned 32-bit values are left out, as they
+// may wrap midway.
 #include "compiler/syntax.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ enum { STEADY, AFFINE, NEITHER }; // as degrees of a polynomial in the item's po
 
 static bool is_plain_integer(const ka_symbol *symbol) {
   const ka_ctype *type = &symbol->type;
-  if (symbol->modified || symbol->rank || type->pointers || type->width != 1 ||
+  if ((symbol->modified && !symbol->loop) || symbol->rank || type->pointers || type->width != 1 ||
       type->space != KA_SPACE_PRIVATE)
     return false;
   if (type->base != KA_BASE_DTYPE) return type->base == KA_BASE_INDEX;

@@ -116,6 +116,18 @@ static void read_required_group(ka_unit *unit) {
   }
 }
 
+unsigned ka_uses_at(const ka_unit *unit, int at) {
+  const ka_builtin *builtin = ka_builtin_at(unit, at);
+  const ka_function *callee = ka_function_at(unit, at);
+  return (builtin ? builtin->uses : 0) | (callee ? callee->uses : 0);
+}
+
+long ka_cost_at(const ka_unit *unit, int at) {
+  const ka_function *callee = ka_function_at(unit, at);
+  if (callee) return 1 + callee->cost;
+  return 1 + (ka_uses_at(unit, at) & KA_USES_SLOW_MATHS ? SLOW_CALL_COST : 0);
+}
+
 static void add_cost(ka_function *function, long cost) {
   function->cost = function->cost + cost < HIGHEST_COST ? function->cost + cost : HIGHEST_COST;
 }
@@ -133,16 +145,10 @@ static void measure(ka_unit *unit, int call, int depth) {
     ka_refuse(unit, call, "calls nest deeper than the limit of %d", KA_MAX_NESTING);
   function->measuring = true;
   for (const ka_definition *it = function->definitions; it; it = it->overload) {
-    add_cost(function, it->end - it->body);
     for (int at = it->name + 1; at < it->end; at++) {
-      const ka_builtin *builtin = ka_builtin_at(unit, at);
-      const ka_function *callee = ka_function_at(unit, at);
-      if (builtin) function->uses |= builtin->uses;
-      if (builtin && builtin->uses & KA_USES_SLOW_MATHS) add_cost(function, SLOW_CALL_COST);
-      if (!callee) continue;
-      measure(unit, at, depth + 1);
-      function->uses |= callee->uses;
-      add_cost(function, callee->cost);
+      if (ka_function_at(unit, at)) measure(unit, at, depth + 1);
+      function->uses |= ka_uses_at(unit, at);
+      if (at >= it->body) add_cost(function, ka_cost_at(unit, at));
     }
   }
   function->measured = true;

@@ -206,16 +206,32 @@ static int walk_if(ka_walker *w, int at, int end) {
   return at;
 }
 
-static ka_condition walk_for_head(ka_walker *w, int open) {
+// A count's step is not walked, so that `modified` comes to say what the body does.
+static ka_condition walk_for_head(ka_walker *w, int open, ka_count *count) {
   ka_unit *unit = w->unit;
   if (!ka_reads(unit, open, "(")) ka_refuse(unit, open - 1, "expected '(' after 'for'");
   int close = unit->notes[open].match, first = ka_find(unit, open + 1, close, ";");
   int second = ka_find(unit, first + 1, close, ";");
+  const ka_symbol *scope = unit->symbols;
   walk_simple(w, open + 1, first, false);
+  if (unit->symbols != scope && !unit->symbols->rank && holds_any_index(&unit->symbols->type))
+    *count = ka_read_count(unit, unit->symbols, first + 1, second + 1, close);
   const ka_condition test = walk_test(w, first + 1, second);
   w->guard.loops |= test.varies;
-  ka_walk_expression(w, second + 1, close);
+  if (!count->counter) ka_walk_expression(w, second + 1, close);
   return test;
+}
+
+static int walk_for(ka_walker *w, int at, int end, ka_condition *test) {
+  ka_count count = {0};
+  *test = walk_for_head(w, at + 1, &count);
+  const int after = walk_body(w, ka_after(w->unit, at + 1), end);
+  if (!count.counter) return after;
+  if (!count.counter->modified && w->passed.collectives == test->passed.collectives &&
+      !w->unit->source->embedded)
+    ka_note_loop(w->unit, count, at, after);
+  count.counter->modified = true;
+  return after;
 }
 
 // `for`, `while`, `do` and `switch`: whatever a `break` leaves.
@@ -226,8 +242,7 @@ static int walk_loop(ka_walker *w, int at, int end) {
   bool is_switch = ka_reads(unit, at, "switch");
   ka_condition test;
   if (ka_reads(unit, at, "for")) {
-    test = walk_for_head(w, at + 1);
-    at = walk_body(w, ka_after(unit, at + 1), end);
+    at = walk_for(w, at, end, &test);
   } else if (ka_reads(unit, at, "do")) {
     at = walk_body(w, at + 1, end);
     if (!ka_reads(unit, at, "while")) ka_refuse(unit, at - 1, "expected 'while' after this");

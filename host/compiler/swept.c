@@ -54,20 +54,56 @@ static void write_term(ka_writer *w, const ka_symbol *symbol) {
     KA_WRITE(w, " ka_sure &= ka_term%d == (int)ka_term%d;", symbol->term, symbol->term);
 }
 
+// The short loops that the probe has begun, as where each ends.
+typedef struct {
+  int ends[KA_MAX_NESTING + 1], depth;
+} nest;
+
+static void leave_loops(ka_writer *w, nest *loops, int at) {
+  for (; loops->depth > 0 && loops->ends[loops->depth - 1] <= at; loops->depth--)
+    KA_WRITE(w, "\n  }");
+}
+
+static void begin_loop(ka_writer *w, nest *loops, const ka_symbol *counter) {
+  const ka_loop *loop = counter->loop;
+  KA_WRITE(w, "\n  for (long ka_term%d = %d; ka_term%d < %d; ka_term%d++) {", counter->term,
+           loop->first, counter->term, loop->first + loop->turns, counter->term);
+  loops->ends[loops->depth++] = loop->end;
+}
+
+// Writes the terms from number `next` on that start before `at`, and returns the next one's number.
+static int write_terms_before(ka_writer *w, nest *loops, int next, int at) {
+  for (; next < w->unit->variable_count; next++) {
+    const ka_symbol *symbol = w->unit->variables[next];
+    if (!symbol->term) continue;
+    if (symbol->value_begin > at) break;
+    leave_loops(w, loops, symbol->value_begin);
+    if (symbol->loop)
+      begin_loop(w, loops, symbol);
+    else
+      write_term(w, symbol);
+  }
+  leave_loops(w, loops, at);
+  return next;
+}
+
+// It has the body's short loops, terms and subscripts, in their order, and nothing else.
 static void write_probe(ka_writer *w) {
   const ka_unit *unit = w->unit;
+  nest loops = {0};
+  int next = 0;
   begin_function(w, "bool ka_probe(KA_CONTEXT");
   KA_WRITE(w, " {\n  bool ka_sure = true;");
-  for (int i = 0; i < unit->variable_count; i++)
-    if (unit->variables[i]->term) write_term(w, unit->variables[i]);
   for (const ka_site *site = unit->sites + 1; site < unit->sites + unit->site_count; site++) {
     if (!site->is_affine || !ka_site_is_live(site, w->variant)) continue;
+    next = write_terms_before(w, &loops, next, site->begin);
     KA_WRITE(w, "\n  ka_sure &= KA_WITHIN(");
     write_affine(w, site->begin, site->end);
     KA_WRITE(w, ", ");
     ka_write_length(w, site);
     KA_WRITE(w, ");");
   }
+  leave_loops(w, &loops, unit->kernel->end);
   KA_WRITE(w, "\n  return ka_sure;\n}");
 }
 

@@ -47,7 +47,12 @@ ka_symbol *ka_declare(ka_unit *unit, ka_word *word, const ka_symbol *like);
 // Forgets every symbol declared since `outer` was the latest.
 void ka_leave_scope(ka_unit *unit, const ka_symbol *outer);
 
+// What the token uses and costs, with all that it calls. outline.c must have measured that.
+unsigned ka_uses_at(const ka_unit *unit, int at);
+long ka_cost_at(const ka_unit *unit, int at);
+
 // The stages of ka_unit_new, in order.
 void ka_outline(ka_unit *unit);                               // outline.c
 void ka_walk(ka_unit *unit, const ka_definition *definition); // statement.c
+void ka_discount_short_loops(ka_unit *unit);                  // loop.c
 void ka_find_affine(ka_unit *unit);                           // affine.c

@@ -8,6 +8,14 @@
 
 #define KA_MAX_SITES 65535 // a swept item packs its site into 16 bits
 
+// A short loop, whose counter takes `turns` values from `first` on.
+typedef struct {
+  int first, turns;
+  int end;
+  long cost;     // of all its turns
+  bool has_hint; // the source says how to unroll it
+} ka_loop;
+
 // A declared name. Inner scopes shadow outer ones.
 typedef struct ka_symbol {
   ka_word *word;
@@ -25,6 +33,7 @@ typedef struct ka_symbol {
   ka_place derived;           // where a pointer first escapes the checks
   int value_begin, value_end; // what it starts as
   int term, degree;           // affine.c: its number, from 1, if affine subscripts may use it
+  const ka_loop *loop;        // that it counts the turns of
 } ka_symbol;
 
 // All the definitions of one name.
@@ -66,6 +75,7 @@ typedef struct {
   int count;   // DECLARED: how many symbols, going back from `symbol`
   int earlier; // DECLARED: the last such note in scope that has bulky names, or 0
   ka_symbol *symbol;
+  const ka_loop *loop;   // on its `for`
   int fences;            // fenced statements that start here
   const char *fence_end; // closes those that end here
 } ka_note;

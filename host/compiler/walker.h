@@ -48,3 +48,15 @@ bool ka_is_index(ka_unit *unit, int at, int end, const ka_symbol **alias);
 void ka_add_site(ka_unit *unit, ka_site site);
 
 _Noreturn void ka_refuse_early_return(ka_walker *walker);
+
+// loop.c. The head of a `for` that counts up by one between constants; zeros for any other.
+typedef struct {
+  ka_symbol *counter;
+  int first, turns;
+} ka_count;
+
+// `counter` is what the head declares, and the rest are where its parts start and end.
+ka_count ka_read_count(ka_unit *unit, ka_symbol *counter, int test, int step, int close);
+
+// Notes the loop at `at` if it is short. Its body must have left the counter alone.
+void ka_note_loop(ka_unit *unit, ka_count count, int at, int end);

@@ -121,6 +121,13 @@ local function item_loop(self, depth)
   return loop({ "(l & 3)", "l % 4" }, self:block(depth, false))
 end
 
+local function short_loop(self, depth)
+  local reach = same(self.options.strays and self.random.choice { "l + 16", "g" } or "l + 16")
+  local c = "for (int k = -1; k <= 1; k++) {\nv = mix_in(v, x[$ + k]);\n$\n}"
+  local lua = "for k = -1, 1 do\nv = mix_in(v, x[$ + k])\n$\nend"
+  return join(c, lua, reach, self:block(depth, false))
+end
+
 local function exchange(self)
   local c = "s[l] = $; ka_barrier(); w = s[l ^ 3]; ka_barrier();"
   return join(c, "s[l] = $; barrier(); w = s[bit.bxor(l, 3)]; barrier()", self:value())
@@ -151,7 +158,7 @@ end
 function Maker:block(depth, together)
   local choices = { assign, assign, store, shadow }
   for _, more in ipairs {
-    depth < 3 and { item_branch, item_loop } or {},
+    depth < 3 and { item_branch, item_loop, short_loop } or {},
     together and { exchange, shuffle, reduce } or {},
     together and depth < 2 and { group_branch, group_branch, group_loop, group_loop } or {},
   } do

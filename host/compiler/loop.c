@@ -1,0 +1,81 @@
+// Finds the short loops: `for (int k = A; k < B; k++)` between small constants, with no other loop
+// or collective inside. PoCL unrolls nothing unasked, and a sweep vectorises only once they are
+// gone.
+#include "compiler/condition.h"
+#include "compiler/walker.h"
+
+// The driver takes about a second over MOST_COST, and longer over a check than over other tokens.
+enum { MOST_COST = 4000, CHECK_COST = 20, NOT_SHORT = -1 };
+
+// A short expression in numbers below 100, which therefore means the same in any integer type.
+static bool read_constant(ka_unit *unit, int at, int end, int64_t *value) {
+  enum { MOST_TOKENS = 15, MOST_PRODUCTS = 2 };
+  if (at >= end || end - at > MOST_TOKENS) return false;
+  int products = 0;
+  for (const ka_token *token = unit->tokens.at + at; token < unit->tokens.at + end; token++) {
+    const size_t digits = strspn(token->word->text, "0123456789");
+    if (digits ? digits > 2 || token->word->text[digits] : !ka_is_among(token, "+ - * / ( )"))
+      return false;
+    products += ka_is(token, "*");
+  }
+  if (products > MOST_PRODUCTS) return false;
+  *value = ka_evaluate(&unit->job, (ka_tokens){unit->tokens.at + at, end - at},
+                       unit->tokens.at[at].place);
+  return true;
+}
+
+static bool steps_by_one(const ka_unit *unit, const ka_word *name, int at, int end) {
+  const bool leads = ka_token_at(unit, at)->word == name;
+  if (end - at == 3) return leads && ka_reads(unit, at + 1, "+=") && ka_reads(unit, at + 2, "1");
+  return end - at == 2 && ka_reads(unit, at + leads, "++") &&
+         ka_token_at(unit, at + !leads)->word == name;
+}
+
+ka_count ka_read_count(ka_unit *unit, ka_symbol *counter, int test, int step, int close) {
+  int64_t first, last;
+  if (counter->value_end != test - 1 || ka_token_at(unit, test)->word != counter->word ||
+      !ka_reads(unit, test + 1, "< <=") || !steps_by_one(unit, counter->word, step, close) ||
+      !read_constant(unit, counter->value_begin, counter->value_end, &first) ||
+      !read_constant(unit, test + 2, step - 1, &last))
+    return (ka_count){0};
+  const int64_t turns = last - first + ka_reads(unit, test + 1, "<=");
+  const ka_dtype *dtype = counter->type.dtype;
+  const bool may_wrap = first < 0 && dtype && dtype->id != KA_I32 && dtype->id != KA_I64;
+  return turns < 1 || may_wrap ? (ka_count){0} : (ka_count){counter, (int)first, (int)turns};
+}
+
+static long unrolled_cost(const ka_unit *unit, int at, int end) {
+  long cost = 0;
+  while (at < end) {
+    const ka_note *note = &unit->notes[at];
+    if (note->loop) {
+      cost += note->loop->cost;
+      at = note->loop->end;
+      continue;
+    }
+    if (ka_uses_at(unit, at) & KA_USES_LOOP) return NOT_SHORT;
+    cost += ka_cost_at(unit, at++) + (note->site ? CHECK_COST : 0);
+  }
+  return cost;
+}
+
+static bool has_own_hint(const ka_unit *unit, int at) {
+  return ka_token_at(unit, at - 1)->kind == KA_TOKEN_PRAGMA ||
+         (ka_reads(unit, at - 1, ")") &&
+          ka_reads(unit, unit->notes[at - 1].match - 1, "__attribute__"));
+}
+
+void ka_note_loop(ka_unit *unit, ka_count count, int at, int end) {
+  const long turn = unrolled_cost(unit, ka_after(unit, at + 1), end);
+  if (turn == NOT_SHORT || turn * count.turns > MOST_COST) return;
+  ka_loop *loop = ka_job_alloc(&unit->job, sizeof *loop);
+  *loop = (ka_loop){count.first, count.turns, end, turn * count.turns, has_own_hint(unit, at)};
+  unit->notes[at].loop = count.counter->loop = loop;
+}
+
+void ka_discount_short_loops(ka_unit *unit) {
+  const long cost = unrolled_cost(unit, unit->kernel->body, unit->kernel->end);
+  if (cost == NOT_SHORT || !(unit->uses & KA_USES_LOOP)) return;
+  unit->uses &= ~(unsigned)KA_USES_LOOP;
+  unit->cost = cost;
+}
