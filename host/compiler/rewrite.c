@@ -244,7 +244,8 @@ static int write_plain(ka_writer *w, int at) {
   const ka_function *function = ka_function_at(unit, at);
   unsigned uses = builtin ? builtin->uses : 0;
   if (ka_is_among(token, "kernel __kernel")) return at + 1; // another kernel, called as a function
-  if (unit->notes[at].loop && !unit->notes[at].loop->has_hint && unit->target->sweeps)
+  if (unit->notes[at].loop && !unit->notes[at].loop->has_hint &&
+      w->variant->layout == KA_LAYOUT_SWEPT)
     KA_WRITE(w, "_Pragma(\"unroll\") ");
   if (uses & KA_USES_OPENCL_IDS || (uses & KA_USES_ROUTED_MATHS && ka_routes_maths(w)) ||
       (ka_is(token, "half") && ka_renames_half(w)))
