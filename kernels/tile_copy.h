@@ -4,6 +4,7 @@
 #define TILE_COPY_H
 
 #include "runs.h"
+#include "zip.h"
 
 // The elements from one column to the next, and from one row to the next.
 typedef struct {
@@ -16,12 +17,6 @@ typedef struct {
 #define TILE_PARAMETERS(TYPE)                                                                      \
   global TYPE *restrict to, tile_strides t, global const TYPE *restrict from, tile_strides f,      \
       long columns, long rows
-
-// Half the lanes of a and of b, taken in turns, starting at lane `at`.
-#define PAIRS_4(at, side)                                                                          \
-  at, at + side, at + 1, at + 1 + side, at + 2, at + 2 + side, at + 3, at + 3 + side
-#define ZIP_8(a, b, at) __builtin_shufflevector(a, b, PAIRS_4(at, 8))
-#define ZIP_16(a, b, at) __builtin_shufflevector(a, b, PAIRS_4(at, 16), PAIRS_4(at + 4, 16))
 
 // A square of SIDE vectors is transposed in registers, by zipping its upper half with its lower
 // half once for each bit of a lane's number.

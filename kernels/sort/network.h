@@ -3,6 +3,8 @@
 // A block is VECTORS vectors, each of LANES items. Both counts are powers of two, and
 // 2 <= LANES <= VECTORS. Every loop here unrolls, so that the block never leaves the registers.
 
+#include "zip.h"
+
 #define BLOCK (VECTORS * LANES)
 #define MERGE_BLOCK BLOCK
 #define PADDING ((Item)-1)
@@ -33,10 +35,8 @@ KA_INLINE void order_pair(Vector *low, Vector *high) {
 // A perfect shuffle: items half a vector apart come to share a lane of the two vectors.
 KA_INLINE void interleave(Vector *first, Vector *second) {
   const Vector a = *first, b = *second;
-  Vector front = a, back = b;
-  front.even = a.lo, front.odd = b.lo;
-  back.even = a.hi, back.odd = b.hi;
-  *first = front, *second = back;
+  *first = VECTOR(ZIP_, LANES)(a, b, 0);
+  *second = VECTOR(ZIP_, LANES)(a, b, LANES / 2);
 }
 
 // Orders the vectors `distance` apart, then half as far, and so on down to neighbours.
