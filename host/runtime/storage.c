@@ -9,6 +9,7 @@
 #include <sys/queue.h>
 
 #define MIB (UINT64_C(1) << 20)
+#define NEW_BYTES_A_SECOND 2e9
 
 // Sizes are rounded up to one of eight steps between powers of two, and each step has a shelf.
 enum { SMALLEST = 128, STEP_BITS = 3, SHELVES = 64 << STEP_BITS };
@@ -37,6 +38,7 @@ typedef struct ka_pool {
   uint64_t live, peak;
   uint64_t settled;   // the least that `live` has been since the last collection
   uint64_t allowance; // how far it may grow from there before the next
+  uint64_t credit;    // new memory that collections have taken as long as it would
   double collection_seconds;
 } ka_pool;
 
@@ -184,6 +186,7 @@ static block *create(ka_device *device, size_t capacity) {
 }
 
 static block *create_making_room(ka_device *device, size_t capacity, ka_error *error) {
+  device->pool->credit -= MIN(device->pool->credit, capacity);
   if (!trim_waiting(device, weight_limit(device->pool), error)) return NULL;
   block *made = create(device, capacity);
   if (made) return made;
@@ -235,9 +238,13 @@ bool ka_storage_await(const ka_storage *storage, ka_error *error) {
 
 bool ka_storage_wants_collection(const ka_device *device, size_t bytes) {
   const ka_pool *pool = device->pool;
-  if (pool->live - pool->settled >= pool->allowance) return true;
+  const uint64_t growth = pool->live - pool->settled;
+  if (growth >= pool->allowance) return true;
+  if (is_pooled(device, capacity_for(device, bytes))) return false;
   // Older arrays may have been dropped too, and this much new memory costs more than looking.
-  return bytes >= pool->allowance && !is_pooled(device, capacity_for(device, bytes));
+  if (bytes >= pool->allowance) return true;
+  // New memory is slow at first touch, so a loop earns its allowance a little at a time.
+  return pool->credit < bytes && growth >= MAX(bytes, MIB);
 }
 
 void ka_storage_collected(ka_device *device, double seconds) {
@@ -246,6 +253,7 @@ void ka_storage_collected(ka_device *device, double seconds) {
   // A slow collection may only have been interrupted, and a larger allowance costs new memory.
   uint64_t earned = garbage_allowance(device, MIN(seconds, pool->collection_seconds));
   pool->allowance = MIN(earned, pool->allowance + pool->allowance / 2);
+  pool->credit = MIN(pool->credit + (uint64_t)(seconds * NEW_BYTES_A_SECOND), pool->allowance);
   pool->collection_seconds = seconds;
 }
 
