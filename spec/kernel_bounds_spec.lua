@@ -266,3 +266,41 @@ describe("a subscript within short loops", function()
     end
   end)
 end)
+
+describe("a subscript that only seems to be in bounds", function()
+  local ITEMS = 100000 -- so that a sweep's stretches are long, whatever the kernel
+
+  local function launch(body, ...)
+    local text = [[
+      kernel void f(global int *out, global const int *a, int p, long q) {
+        const ka_int i = ka_index();
+        int sum = 0, j = i;
+        %s
+        out[i] = sum;
+      }]]
+    local out = ka.zeros(ITEMS, "i32")
+    ka.kernel(text:format(body), { range = ITEMS })(out, ka.ones(ITEMS + 1, "i32"), ...)
+    return out:sum()
+  end
+
+  for name, body in pairs {
+    ["an int overflows before it is widened"] = "sum = a[p * p + q + i];",
+    ["a long starts as an int that overflowed"] = "long k = p * p; sum = a[k + q + i];",
+    ["a cast hides the taking of an address"] = "int *r = (int *)(size_t)&j; *r += 2; sum = a[j];",
+    ["a cast to a const pointer does"] = "int *r = (int *const)&j; *r += 2; sum = a[j];",
+    ["an enum's constant hides a variable"] = "{ enum { one = 1, j = 100001 }; sum = a[j]; }",
+    ["a goto returns to a finished loop"] = [[
+      for (int k = 0; k < 2; k++) { again: sum += a[i + k]; }
+      if (sum < 3) goto again;]],
+  } do
+    it("is reported when " .. name, function()
+      refuses(function()
+        launch(body, 65536, -2 ^ 32)
+      end, "out of bounds")
+    end)
+  end
+
+  it("may have large parts that cancel", function()
+    assert.equal(ITEMS, launch("sum = a[q + i + p - q];", 1, 2 ^ 40))
+  end)
+end)

@@ -13,8 +13,9 @@ static bool ends_operand(const ka_unit *unit, int at) {
   const ka_token *token = ka_token_at(unit, at);
   if (token->kind != KA_TOKEN_SYMBOL) return !ka_is_among(token, "return else do");
   if (!ka_is(token, ")")) return ka_is_among(token, "] ++ --");
-  const ka_symbol *last = ka_token_at(unit, at - 1)->word->symbol;
-  return !ka_reads(unit, at - 1, "*") && !(last && last->is_type); // else it ends a cast
+  const int open = unit->notes[at].match;
+  const bool is_cast = ka_reads(unit, at - 1, "* const restrict") || ka_starts_type(unit, open + 1);
+  return !is_cast || ka_reads(unit, open - 1, "sizeof vec_step");
 }
 
 static usage usage_of(const ka_unit *unit, int first, int end) {

@@ -44,6 +44,12 @@ ka_count ka_read_count(ka_unit *unit, ka_symbol *counter, int test, int step, in
   return turns < 1 || may_wrap ? (ka_count){0} : (ka_count){counter, (int)first, (int)turns};
 }
 
+// A `goto` from outside would come to it with any value in the counter.
+static bool is_label(const ka_unit *unit, int at) {
+  return ka_reads(unit, at + 1, ":") && !ka_reads(unit, at, "default") &&
+         ka_token_at(unit, at)->kind == KA_TOKEN_NAME && ka_reads(unit, at - 1, "{ } ;");
+}
+
 static long unrolled_cost(const ka_unit *unit, int at, int end) {
   long cost = 0;
   while (at < end) {
@@ -53,7 +59,7 @@ static long unrolled_cost(const ka_unit *unit, int at, int end) {
       at = note->loop->end;
       continue;
     }
-    if (ka_uses_at(unit, at) & KA_USES_LOOP) return NOT_SHORT;
+    if (ka_uses_at(unit, at) & KA_USES_LOOP || is_label(unit, at)) return NOT_SHORT;
     cost += ka_cost_at(unit, at++) + (note->site ? CHECK_COST : 0);
   }
   return cost;

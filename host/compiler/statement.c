@@ -34,12 +34,24 @@ static void note_variable(ka_walker *w, ka_symbol *symbol) {
   add_variable(w->unit, symbol);
 }
 
+// An enum's constants hide outer variables of the same names.
+static void declare_constants(ka_unit *unit, int at, int end) {
+  const int open = ka_find(unit, ka_find(unit, at, end, "enum"), end, "{");
+  if (open == end) return;
+  const int close = unit->notes[open].match;
+  for (at = open + 1; at < close; at = ka_find(unit, at, close, ",") + 1)
+    if (unit->tokens.at[at].kind == KA_TOKEN_NAME)
+      ka_declare(unit, unit->tokens.at[at].word, &(ka_symbol){.parameter = -1});
+}
+
 // Returns how many names it declares.
 static int walk_declaration(ka_walker *w, int at, int end) {
   ka_unit *unit = w->unit;
   ka_symbol shared;
   int count = 0;
-  for (at = ka_read_specifiers(unit, at, end, &shared); at < end; at++) {
+  const int declarators = ka_read_specifiers(unit, at, end, &shared);
+  declare_constants(unit, at, declarators);
+  for (at = declarators; at < end; at++) {
     ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
     int first = at + 1;
     at = ka_find(unit, at, end, ",");

@@ -26,32 +26,71 @@ static void begin_function(ka_writer *w, const char *start) {
   KA_WRITE(w, ")");
 }
 
-// An affine expression, in 64 bits that wrap.
-static void write_affine(ka_writer *w, int at, int end) {
+static bool is_wide(const ka_writer *w, const ka_symbol *term) {
+  return term->type.dtype ? term->type.dtype->size == 8 : !w->variant->index32;
+}
+
+// Whether an affine expression is worked out partly in 64 bits.
+static bool has_wide_factor(const ka_writer *w, int at, int end) {
+  for (; at < end; at++) {
+    const ka_symbol *symbol = w->unit->notes[at].symbol;
+    if (symbol && symbol->term && is_wide(w, symbol)) return true;
+    if (ka_reads(w->unit, at, "get_global_id get_global_size")) return true;
+  }
+  return !w->variant->index32;
+}
+
+typedef enum {
+  VALUE, // in 64 bits that wrap
+  BOUND, // a float that no part of the sum exceeds in size
+} form;
+
+static void write_affine(ka_writer *w, form as, int at, int end) {
   const ka_unit *unit = w->unit;
-  while (at < end) {
+  for (int after; at < end; at = after) {
     const ka_token *token = &unit->tokens.at[at];
     const bool is_query = token->kind == KA_TOKEN_NAME && ka_reads(unit, at + 1, "(");
-    const int after = is_query ? ka_after(unit, at + 1) : at + 1;
-    if (token->kind != KA_TOKEN_SYMBOL) KA_WRITE(w, " (ulong)");
-    if (token->kind == KA_TOKEN_NAME && !is_query)
-      KA_WRITE(w, "ka_term%d", unit->notes[at].symbol->term);
-    else
+    after = is_query ? ka_after(unit, at + 1) : at + 1;
+    if (token->kind == KA_TOKEN_SYMBOL) {
+      KA_WRITE(w, " %s", as == BOUND && ka_is(token, "-") ? "+" : token->word->text);
+    } else if (token->kind == KA_TOKEN_NAME && !is_query) {
+      KA_WRITE(w, as == BOUND ? " ka_bound%d" : " (ulong)ka_term%d", unit->notes[at].symbol->term);
+    } else {
+      KA_WRITE(w, as == BOUND ? " KA_SIZE(" : " (ulong)(");
       ka_write_tokens(w, at, after);
-    at = after;
+      KA_WRITE(w, ")");
+    }
   }
 }
 
+// A narrow term is exact if it fits, whatever wrapped on the way to it.
 static void write_term(ka_writer *w, const ka_symbol *symbol) {
-  KA_WRITE(w, "\n  const long ka_term%d = ", symbol->term);
+  const int term = symbol->term;
+  KA_WRITE(w, "\n  const long ka_term%d = ", term);
   if (symbol->parameter >= 0)
     KA_WRITE(w, "%s", symbol->word->text);
   else
-    write_affine(w, symbol->value_begin, symbol->value_end);
-  const bool is_narrow = symbol->type.dtype ? symbol->type.dtype->size < 8 : w->variant->index32;
+    write_affine(w, VALUE, symbol->value_begin, symbol->value_end);
+  KA_WRITE(w, "; const float ka_bound%d =", term);
+  if (symbol->parameter < 0 && is_wide(w, symbol))
+    write_affine(w, BOUND, symbol->value_begin, symbol->value_end);
+  else
+    KA_WRITE(w, " KA_SIZE(ka_term%d)", term);
   KA_WRITE(w, ";");
-  if (is_narrow)
-    KA_WRITE(w, " ka_sure &= ka_term%d == (int)ka_term%d;", symbol->term, symbol->term);
+  if (!is_wide(w, symbol)) KA_WRITE(w, " ka_sure &= ka_term%d == (int)ka_term%d;", term, term);
+}
+
+// A 32-bit part that overflows before it is widened would take the body 2^32 away from the probe.
+static void write_test(ka_writer *w, const ka_site *site) {
+  KA_WRITE(w, "\n  ka_sure &= KA_WITHIN(");
+  write_affine(w, VALUE, site->begin, site->end);
+  KA_WRITE(w, ", ");
+  ka_write_length(w, site);
+  KA_WRITE(w, ");");
+  if (!has_wide_factor(w, site->begin, site->end)) return;
+  KA_WRITE(w, " ka_sure &= KA_FITS_INT(");
+  write_affine(w, BOUND, site->begin, site->end);
+  KA_WRITE(w, ");");
 }
 
 // The short loops that the probe has begun, as where each ends.
@@ -68,6 +107,7 @@ static void begin_loop(ka_writer *w, nest *loops, const ka_symbol *counter) {
   const ka_loop *loop = counter->loop;
   KA_WRITE(w, "\n  for (long ka_term%d = %d; ka_term%d < %d; ka_term%d++) {", counter->term,
            loop->first, counter->term, loop->first + loop->turns, counter->term);
+  KA_WRITE(w, " const float ka_bound%d = KA_SIZE(ka_term%d);", counter->term, counter->term);
   loops->ends[loops->depth++] = loop->end;
 }
 
@@ -97,11 +137,7 @@ static void write_probe(ka_writer *w) {
   for (const ka_site *site = unit->sites + 1; site < unit->sites + unit->site_count; site++) {
     if (!site->is_affine || !ka_site_is_live(site, w->variant)) continue;
     next = write_terms_before(w, &loops, next, site->begin);
-    KA_WRITE(w, "\n  ka_sure &= KA_WITHIN(");
-    write_affine(w, site->begin, site->end);
-    KA_WRITE(w, ", ");
-    ka_write_length(w, site);
-    KA_WRITE(w, ");");
+    write_test(w, site);
   }
   leave_loops(w, &loops, unit->kernel->end);
   KA_WRITE(w, "\n  return ka_sure;\n}");

@@ -88,13 +88,18 @@ void ka_match_brackets(ka_unit *unit) {
               unit->tokens.at[open[depth - 1]].word->text);
 }
 
+bool ka_starts_type(const ka_unit *unit, int at) {
+  const ka_token *token = ka_token_at(unit, at);
+  if (token->word->symbol) return token->word->symbol->is_type;
+  return ka_is_among(token, QUALIFIERS " " INTEGER_WORDS " " TYPEOF
+                                       " struct union enum __attribute__ void ka_int") ||
+         ka_ctype_named(token->word->text, &(ka_ctype){0});
+}
+
 bool ka_starts_declaration(const ka_unit *unit, int at) {
   const ka_token *token = ka_token_at(unit, at);
-  if (token->kind != KA_TOKEN_NAME) return false;
-  if (token->word->symbol) return token->word->symbol->is_type;
-  if (ka_is_among(token,
-                  QUALIFIERS " " INTEGER_WORDS " " TYPEOF " struct union enum __attribute__"))
-    return true;
+  if (ka_starts_type(unit, at)) return true;
+  if (token->kind != KA_TOKEN_NAME || token->word->symbol) return false;
   // No expression starts with an undeclared name and then a name or a star.
   return !ka_is(token, "sizeof") && !ka_is(token, "return") &&
          !(token->word->builtin && token->word->text[0] == 'K') &&

@@ -34,6 +34,8 @@ void ka_unwrap_subscripted(ka_tokens *tokens);
 
 void ka_match_brackets(ka_unit *unit);
 
+// The first goes by the name alone, and so does not know a capital letter or a listed struct.
+bool ka_starts_type(const ka_unit *unit, int at);
 bool ka_starts_declaration(const ka_unit *unit, int at);
 
 // Reads what all the names of a declaration share, and returns the position after it.

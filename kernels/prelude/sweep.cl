@@ -64,6 +64,8 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
 // row; two neighbours that pass show that no subscript steps far enough to wrap around.
 #if KA_PROBES
 #define KA_WITHIN(index, length) ((index) < (ulong)(length) && (index) <= INT_MAX)
+#define KA_SIZE(x) __builtin_fabsf((float)(x))
+#define KA_FITS_INT(bound) ((bound) < 2.1e9f) // with room for rounding
 #define KA_PASSES(step)                                                                            \
   ({                                                                                               \
     const ka_item ka_probed = ka_along(ka_self, step);                                             \
