@@ -12,10 +12,6 @@ _Noreturn void ka_raise(lua_State *L, const char *format, ...) KA_PRINTF(2);
 // The userdata at `index` if its metatable is the registry's `name`, else NULL.
 void *ka_test_userdata(lua_State *L, int index, const char *name);
 
-// Checks that the value at `index` is nil, or a table whose keys are all in `names`, which ends
-// in NULL. Returns whether it is a table.
-bool ka_check_options(lua_State *L, int index, const char *operation, const char *const *names);
-
 // Each adds its functions to the table on top of the stack, which becomes kalua.core.
 void ka_bind_support(lua_State *L);
 void ka_bind_device(lua_State *L);

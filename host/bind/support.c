@@ -50,11 +50,12 @@ static _Noreturn void refuse_option(lua_State *L, const char *operation, const c
   ka_raise(L, "%s: unknown option '%.80s'; %s", operation, key, lua_tostring(L, -1));
 }
 
-bool ka_check_options(lua_State *L, int index, const char *operation, const char *const *names) {
-  if (lua_isnoneornil(L, index)) return false;
+// The value at `index` must be nil, or a table whose keys are all in `names`, which ends in NULL.
+static void check_options(lua_State *L, int index, const char *operation,
+                          const char *const *names) {
+  if (lua_isnoneornil(L, index)) return;
   if (!lua_istable(L, index))
     ka_raise(L, "%s: options must be a table, not a %s", operation, luaL_typename(L, index));
-  if (index < 0) index += lua_gettop(L) + 1;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
     if (lua_type(L, -2) != LUA_TSTRING)
       ka_raise(L, "%s: options are given by name, as in {%s = ...}", operation,
@@ -64,7 +65,6 @@ bool ka_check_options(lua_State *L, int index, const char *operation, const char
     while (*name && strcmp(*name, key) != 0) name++;
     if (!*name) refuse_option(L, operation, key, names);
   }
-  return true;
 }
 
 static int l_raise(lua_State *L) {
@@ -82,7 +82,7 @@ static int l_check_options(lua_State *L) {
     names[i] = luaL_checkstring(L, -1);
     lua_pop(L, 1);
   }
-  ka_check_options(L, 2, luaL_checkstring(L, 1), names);
+  check_options(L, 2, luaL_checkstring(L, 1), names);
   return 0;
 }
 

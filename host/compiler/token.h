@@ -16,14 +16,14 @@ typedef struct ka_word {
   char text[];
 } ka_word;
 
-typedef enum {
+enum {
   KA_TOKEN_END,
   KA_TOKEN_NAME,
   KA_TOKEN_NUMBER,
   KA_TOKEN_QUOTED, // a string or a character
   KA_TOKEN_SYMBOL,
   KA_TOKEN_PRAGMA, // the whole line
-} ka_token_kind;
+};
 
 typedef struct {
   ka_word *word;

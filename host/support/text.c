@@ -29,20 +29,15 @@ void ka_text_put(ka_text *text, const char *string) {
   ka_text_add(text, string, strlen(string));
 }
 
-void ka_text_vformat(ka_text *text, const char *format, va_list arguments) {
-  va_list again;
-  va_copy(again, arguments);
-  int count = vsnprintf(NULL, 0, format, again);
-  va_end(again);
-  if (count < 0 || !reserve(text, (size_t)count)) return;
-  vsnprintf(text->data + text->length, (size_t)count + 1, format, arguments);
-  text->length += (size_t)count;
-}
-
 void ka_text_format(ka_text *text, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  ka_text_vformat(text, format, arguments);
+  int count = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  if (count < 0 || !reserve(text, (size_t)count)) return;
+  va_start(arguments, format);
+  text->length +=
+      (size_t)vsnprintf(text->data + text->length, (size_t)count + 1, format, arguments);
   va_end(arguments);
 }
 

@@ -16,7 +16,6 @@ typedef struct {
 void ka_text_add(ka_text *text, const void *bytes, size_t count);
 void ka_text_put(ka_text *text, const char *string);
 void ka_text_format(ka_text *text, const char *format, ...) KA_PRINTF(2);
-void ka_text_vformat(ka_text *text, const char *format, va_list arguments);
 void ka_text_free(ka_text *text);
 
 static inline const char *ka_text_string(const ka_text *text) {
