@@ -101,7 +101,7 @@ end
 
 if ... == "classics" then return classics end -- required, not run
 
-local side = tonumber(arg[1]) or 500
+local side = assert(tonumber(arg[1] or 500), "SIDE must be a number")
 local a, b, out = ka.rand { side, side }, ka.rand { side, side }, ka.empty { side, side }
 local samples = ka.randint(side ^ 2, 0, 255)
 

@@ -75,7 +75,7 @@ end
 
 if ... == "conjugate_gradient" then return cg end -- required, not run
 
-local side = tonumber(arg[1]) or 256
+local side = assert(tonumber(arg[1] or 256), "SIDE must be a number")
 local dtype = ka.device().fp64 and "f64" or "f32"
 local charges, third = ka.zeros({ side, side }, dtype), math.ceil(side / 3)
 charges:set(1, third, third)

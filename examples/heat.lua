@@ -61,7 +61,8 @@ end
 
 if ... == "heat" then return heat end -- required, not run
 
-local side, snapshots = tonumber(arg[1]) or 256, tonumber(arg[2]) or 4
+local side = assert(tonumber(arg[1] or 256), "SIDE must be a number")
+local snapshots = assert(tonumber(arg[2] or 4), "SNAPSHOTS must be a number")
 local interval = side ^ 2 / 4000
 
 local function snapshot(number)

@@ -121,7 +121,11 @@ end
 
 if ... == "lennard_jones" then return lj end -- required, not run
 
-local fluid, steps = lj.fluid(tonumber(arg[1]) or 100003), tonumber(arg[2]) or 100
+local count = assert(tonumber(arg[1] or 100003), "PARTICLES must be a number")
+local steps = assert(tonumber(arg[2] or 100), "STEPS must be a number")
+assert(steps >= 1, "STEPS must be 1 or more")
+
+local fluid = lj.fluid(count)
 local kinetic, potential, total = {}, {}, {}
 for i in ka.progress(steps, "steps") do
   lj.step(fluid, 0.004)

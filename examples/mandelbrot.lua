@@ -34,7 +34,8 @@ end
 
 if ... == "mandelbrot" then return mandelbrot end -- required, not run
 
-local width, limit = tonumber(arg[1]) or 1200, tonumber(arg[2]) or 256
+local width = assert(tonumber(arg[1] or 1200), "WIDTH must be a number")
+local limit = assert(tonumber(arg[2] or 256), "LIMIT must be a number")
 local counts = mandelbrot(math.ceil(width * 0.8), width, limit)
 local inside = counts:eq(limit)
 ka.image("mandelbrot.png", ka.where(inside, 0, ka.log(counts)), { colormap = "magma" })

@@ -29,7 +29,9 @@ end
 
 if ... == "option_pricing" then return price end -- required, not run
 
-local paths, seed = tonumber(arg[1]) or 10000000, tonumber(arg[2]) or 1
+local paths = assert(tonumber(arg[1] or 10000000), "PATHS must be a number")
+local seed = assert(tonumber(arg[2] or 1), "SEED must be a number")
+assert(paths >= 2, "a standard error takes two paths or more")
 for strike = 80, 120, 10 do
   local call = { spot = 100, strike = strike, years = 1, rate = 0.05, volatility = 0.2 }
   print(("strike %3d: %7.4f ± %.4f"):format(strike, price(call, paths, seed)))

@@ -50,16 +50,17 @@ end
 
 if ... == "radial_integration" then return radial end -- required, not run
 
-local beam = { tonumber(arg[1]) or 230.5, tonumber(arg[2]) or 270.5 }
-local mask_path, frame_paths = arg[3] or "mask.npy", { select(4, unpack(arg)) }
+local beam, mask_path = { tonumber(arg[1]), tonumber(arg[2]) }, arg[3]
+local frame_paths = { select(4, unpack(arg)) }
 if #arg == 0 then
+  beam, mask_path, frame_paths = { 230.5, 270.5 }, "made_up_mask.npy", { "made_up_frame.npy" }
   local mask = radial.made_up_mask(500)
   local frame = radial.made_up_frame(mask, beam)
-  frame_paths = { "frame.npy" }
   ka.save(mask_path, mask)
   ka.save(frame_paths[1], frame)
-  ka.image("frame.png", frame, { range = { 0, 800 } })
+  ka.image("made_up_frame.png", frame, { range = { 0, 800 } })
 end
+assert(beam[1] and beam[2] and frame_paths[1], "give the beam's row and column, a mask and frames")
 
 local integrate, curves = radial.integrator(ka.load(mask_path), beam), {}
 for i, path in ipairs(frame_paths) do

@@ -1,9 +1,9 @@
 -- Tunes a tiled matrix product: the side of a tile, and how many of its rows each item computes.
--- usage: kalua examples/tune_matmul.lua [size]
+-- usage: kalua examples/tune_matmul.lua [SIDE]
 
 local ka = require "kalua"
 
-local n = tonumber(arg[1]) or 500
+local n = assert(tonumber(arg[1] or 500), "SIDE must be a number")
 
 local SOURCE = [=[
 // A group fills one TILE x TILE block of c, a step of TILE columns of a and rows of b at a time.

@@ -232,12 +232,13 @@ describe("radial integration", function()
   end)
 
   it("makes up files, and reads the files that it is given #once", function()
-    local folder = support.folder()
+    local folder = support.folder { ["mask.npy"] = "the user's" }
     run(folder, "radial_integration")
-    assert_starts("PNG", folder .. "/frame.png")
-    run(folder, "radial_integration", 100.5, 7.5, "mask.npy", "frame.npy")
+    assert_starts("PNG", folder .. "/made_up_frame.png")
+    assert.equal("the user's", support.read(folder .. "/mask.npy"))
+    run(folder, "radial_integration", 100.5, 7.5, "made_up_mask.npy", "made_up_frame.npy")
     local function load(name)
-      return ka.load(("%s/%s.npy"):format(folder, name))
+      return ka.load(("%s/made_up_%s.npy"):format(folder, name))
     end
     assert_means(load "frame", load "mask", { 100.5, 7.5 }, load "frame_profile")
   end)
@@ -358,4 +359,24 @@ describe("the Mandelbrot set", function()
     assert.matches("area is about 1.5", run(folder, "mandelbrot", 300))
     assert_starts("PNG", folder .. "/mandelbrot.png")
   end)
+end)
+
+describe("an example that is given a bad argument #once", function()
+  for _, case in ipairs {
+    { "SIDE must be a number", "classics", "big" },
+    { "SIDE must be a number", "conjugate_gradient", "--help" },
+    { "SNAPSHOTS must be a number", "heat", "64", "all" },
+    { "PARTICLES must be a number", "lennard_jones", "100,003" },
+    { "STEPS must be 1 or more", "lennard_jones", "500", "0" },
+    { "WIDTH must be a number", "mandelbrot", "800x600" },
+    { "two paths or more", "option_pricing", "0" },
+    { "row and column, a mask and frames", "radial_integration", "mask.npy", "frame.npy" },
+  } do
+    it("says so: " .. table.concat(case, " ", 2), function()
+      local command = { examples .. case[2] .. ".lua", unpack(case, 3) }
+      local result = support.run(command, { cwd = support.folder() })
+      assert.equal(1, result.status)
+      assert.matches(case[1], result.stderr, 1, true)
+    end)
+  end
 end)

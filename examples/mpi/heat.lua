@@ -8,8 +8,8 @@ local heat = require "heat"
 local ka = require "kalua"
 local mpi = require "kalua.mpi"
 
-local side = tonumber(arg[1]) or 256
-local duration = tonumber(arg[2]) or side ^ 2 / 1000
+local side = assert(tonumber(arg[1] or 256), "SIDE must be a number")
+local duration = assert(tonumber(arg[2] or side ^ 2 / 1000), "DURATION must be a number")
 
 -- The rows between the plate's edges are shared out. The row above a strip and the one below are
 -- ghosts of the neighbours' rows, or else the edges.

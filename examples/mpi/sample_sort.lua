@@ -1,11 +1,11 @@
 -- Sorts keys that are spread over the ranks. Half of them are the same key, and later ranks start
 -- with more, yet every rank ends with an even share.
--- usage: mpirun -n 4 kalua sample_sort.lua [KEYS]
+-- usage: mpirun -n 4 kalua examples/mpi/sample_sort.lua [KEYS]
 
 local ka = require "kalua"
 local mpi = require "kalua.mpi"
 
-local wanted = tonumber(arg[1]) or 1000000
+local wanted = assert(tonumber(arg[1] or 1000000), "KEYS must be a number")
 local count = math.floor(wanted * 2 * (mpi.rank + 1) / (mpi.size * (mpi.size + 1)))
 local keys = ka.maximum(ka.randint(count, -1000, 1000), 0)
 
