@@ -154,4 +154,25 @@ describe("the environment #once", function()
       print(#ka.devices(), a.device.position, ka.zeros(1).device.position, a:to(2)[2])]]
     assert.equal("2\t1\t2\t2\n", run(source, { POCL_DEVICES = "pthread pthread" }).stdout)
   end)
+
+  it("may give two devices, whose arrays no call will mix", function()
+    if not is_pocl_cpu() then return pending "it takes PoCL to make a second device" end
+    local source = [[
+      local here = ka.array({ 1, 2 }, "i32")
+      local there = here:to(2)
+      local TEXT = "kernel void k(global int *x, global const int *y) { x[0] = y[0]; }"
+      for _, call in ipairs {
+        ka.kernel(TEXT), ka.program(TEXT).k:with { global = 1 },
+        ka.add, ka.dot, ka.take, ka.searchsorted, ka.sort_by_key, here.assign,
+        function(a, b) ka.concat { a, b } end,
+        function(a, b) a:sort { out = b } end,
+        function(a, b) a:cumsum { out = b } end,
+      } do
+        local _, message = pcall(call, here, there)
+        assert(message:find ":to%(", message)
+      end
+      print((there * there):sum())]]
+    local result = run(source, { POCL_DEVICES = "pthread pthread" })
+    assert.equal("5\n", result.stdout, result.stderr)
+  end)
 end)

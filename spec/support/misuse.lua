@@ -71,6 +71,9 @@ local ARRAYS = {
   function()
     return ka.zeros(2, point)
   end,
+  function()
+    return ka.ones(3):to(#ka.devices())
+  end,
 }
 
 local function any()
