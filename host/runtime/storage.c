@@ -250,9 +250,8 @@ bool ka_storage_wants_collection(const ka_device *device, size_t bytes) {
 void ka_storage_collected(ka_device *device, double seconds) {
   ka_pool *pool = device->pool;
   pool->settled = pool->live;
-  // A slow collection may only have been interrupted, and a larger allowance costs new memory.
-  uint64_t earned = garbage_allowance(device, MIN(seconds, pool->collection_seconds));
-  pool->allowance = MIN(earned, pool->allowance + pool->allowance / 2);
+  // One slow collection may only have been interrupted.
+  pool->allowance = garbage_allowance(device, MIN(seconds, pool->collection_seconds));
   pool->credit = MIN(pool->credit + (uint64_t)(seconds * NEW_BYTES_A_SECOND), pool->allowance);
   pool->collection_seconds = seconds;
 }
