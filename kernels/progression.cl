@@ -14,6 +14,7 @@ FULL_WIDTH kernel void progression(global void *out, long size, VALUE first, VAL
   for (long i = own.begin; i < own.end; i++) {
 #pragma OPENCL FP_CONTRACT OFF
     const VALUE value = first + (VALUE)i * step;
-    to[i] = ENCODE(i == size - 1 ? last : value);
+    to[i] = ENCODE(value);
   }
+  if (own.begin < own.end && own.end == size) to[size - 1] = ENCODE(last);
 }

@@ -82,9 +82,10 @@ FULL_WIDTH kernel void draw(global void *out, long size, ulong seed, ulong strea
   const ulong key = seed + (stream + 1) * 0x9E3779B97F4A7C15, greatest = (ulong)high - low;
   const long whole = size / PER_BLOCK;
   const run own = own_run(whole, 64);
+  const long end = min(own.end, whole);
   VALUE values[4];
   INDEPENDENT_LOOP(LANES)
-  for (long block = own.begin; block < min(own.end, whole); block++) {
+  for (long block = own.begin; block < end; block++) {
     DRAW(ka_philox(key, counter + block), low, greatest, values);
 #if KA_GPU && PER_BLOCK > 1
     VECTOR(RESULT, PER_BLOCK) packed;
