@@ -251,6 +251,16 @@ describe("a subscript within short loops", function()
     end
   end)
 
+  it("may stand within one axis of ka_at", function()
+    local out = ka.zeros(100, "i32")
+    ka.kernel [=[
+      kernel void f(global int *out, global const int *a, global const int *b) {
+        const ka_int i = ka_index();
+        out[i] = ka_at(a, ({ int t = 0; for (int k = 0; k < 2; k++) t += b[i + k]; t; }), i);
+      }]=](out, ka.arange(1, 300):reshape { 3, 100 }, ka.ones(101, "i32"))
+    assert.array_equal(ka.arange(201, 300), out)
+  end)
+
   it("is still checked when the body moves the counter, or the counter wraps", function()
     for _, loop in ipairs {
       "for (int k = 0; k < 2; k++) { k += 2; sum += a[ka_index() + k]; }",

@@ -68,6 +68,13 @@ static int degree_of(const ka_unit *unit, int at, int end) {
   return NEITHER;
 }
 
+// The probe takes an access's axes before the sites within them, and cannot go back into a loop.
+static bool follows_loop(const ka_unit *unit, const ka_site *site) {
+  for (int at = site->token; at < site->begin; at++)
+    if (unit->notes[at].loop) return true;
+  return false;
+}
+
 void ka_find_affine(ka_unit *unit) {
   for (int i = 0; i < unit->variable_count; i++) {
     ka_symbol *symbol = unit->variables[i];
@@ -77,5 +84,6 @@ void ka_find_affine(ka_unit *unit) {
     if (symbol->degree != NEITHER) symbol->term = i + 1;
   }
   for (ka_site *site = unit->sites + 1; site < unit->sites + unit->site_count; site++)
-    site->is_affine = site->array && degree_of(unit, site->begin, site->end) != NEITHER;
+    site->is_affine = site->array && !follows_loop(unit, site) &&
+                      degree_of(unit, site->begin, site->end) != NEITHER;
 }
