@@ -245,7 +245,10 @@ describe("a build error", function()
       end, "'big' takes private memory past the limit")
     end
     local apart = "{ int a[3 << 18]; } { int b[3 << 18]; } int c[2] = {4, 5}; x[0] = c[1];"
-    assert.equal(5, first_value(ka.kernel("kernel void k(global int *x) {" .. apart .. "}")))
+    assert.equal(
+      5,
+      first_value(ka.kernel("kernel void k(global int *x) {" .. apart .. "}", { group = 1 }))
+    )
   end)
 end)
 

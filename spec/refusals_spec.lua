@@ -125,3 +125,78 @@ describe("the API refuses #once", function()
     refuses("structs of 8 bytes", program.f:with { global = 8 }, ka.zeros(8, single))
   end)
 end)
+
+describe("a launch #once", function()
+  it("refuses ka_len of what is not an array parameter", function()
+    local k = ka.kernel(body "int n = 3; x[0] = ka_len(n);")
+    refuses(
+      "ka_len takes the name of one of the kernel's own array parameters",
+      k,
+      ka.zeros(1, "i32")
+    )
+  end)
+
+  it("refuses an array past the device's constant memory", function()
+    local k = ka.kernel "kernel void f(global int *x, constant uchar *table) { x[0] = table[0]; }"
+    refuses("of constant memory", k, ka.zeros(1, "i32"), ka.empty(2 ^ 26, "u8"))
+  end)
+
+  it('refuses an array too long for index = "i32"', function()
+    if ka.device().max_allocation <= 2 ^ 31 then return pending "the device has no such array" end
+    local k =
+      ka.kernel("kernel void f(global uchar *x) { x[0] = 1; }", { index = "i32", range = 1 })
+    refuses('too many for index = "i32"', k, ka.empty(2 ^ 31 + 1, "u8"))
+  end)
+
+  it("refuses scratch whose size overflows", function()
+    local k =
+      ka.kernel("kernel void f(local double16 *a, local double16 *b) {}", { range = 1, group = 1 })
+    refuses("bytes of local memory", k, ka.scratch(2 ^ 53), ka.scratch(2 ^ 53))
+  end)
+
+  it("refuses structs passed by value past their room", function()
+    local fields = kernels.list(256, function(i)
+      return { "f" .. i, "i64" }
+    end)
+    local value = {}
+    for _, field in ipairs(fields) do
+      value[field[1]] = 0
+    end
+    local text = "kernel void f(" .. numbered(40, "wide p%d", ", ") .. ") {}"
+    local k = ka.kernel(text, { types = { ka.struct("wide", fields) }, range = 1 })
+    refuses(
+      "the values passed are too large",
+      k,
+      unpack(kernels.list(40, function()
+        return value
+      end))
+    )
+  end)
+end)
+
+describe("a plain program's launch #once", function()
+  local SOURCE = [[
+    typedef struct { int a, b; } pair;
+    kernel void add(global int *to, global const int *from) { to[get_global_id(0)] += from[get_global_id(0)]; }
+    kernel void take(pair p) {}]]
+
+  it("refuses a struct that it was not told of", function()
+    refuses(
+      "list it in the `types` option",
+      ka.program(SOURCE).take:with { global = 1 },
+      { a = 1, b = 2 }
+    )
+  end)
+
+  it("refuses more items than one launch may have", function()
+    local a = ka.zeros(4, "i32")
+    refuses("too large for one launch", ka.program(SOURCE).add:with { global = 2 ^ 32 }, a, a)
+  end)
+
+  it("refuses views that overlap in part, and takes the same view twice", function()
+    local add, a = ka.program(SOURCE).add:with { global = 2 }, ka.array({ 1, 2, 3, 4 }, "i32")
+    refuses("overlap", add, a:slice { 2, 3 }, a:slice { 3, 4 })
+    add(a:slice { 2, 3 }, a:slice { 2, 3 })
+    assert.same({ 1, 4, 6, 4 }, a:table())
+  end)
+end)

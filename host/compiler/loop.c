@@ -5,7 +5,7 @@
 #include "compiler/walker.h"
 
 // The driver takes about a second over MOST_COST, and longer over a check than over other tokens.
-enum { MOST_COST = 4000, CHECK_COST = 20, NOT_SHORT = -1 };
+enum { MOST_COST = 4000, MOST_IN_ALL = 2 * MOST_COST, CHECK_COST = 20, NOT_SHORT = -1 };
 
 // A short expression in numbers below 100, which therefore means the same in any integer type.
 static bool read_constant(ka_unit *unit, int at, int end, int64_t *value) {
@@ -73,9 +73,11 @@ static bool has_own_hint(const ka_unit *unit, int at) {
 
 void ka_note_loop(ka_unit *unit, ka_count count, int at, int end) {
   const long turn = unrolled_cost(unit, ka_after(unit, at + 1), end);
-  if (turn == NOT_SHORT || turn * count.turns > MOST_COST) return;
+  const long added = turn * (count.turns - 1);
+  if (turn == NOT_SHORT || turn + added > MOST_COST || unit->unrolled + added > MOST_IN_ALL) return;
+  unit->unrolled += added;
   ka_loop *loop = ka_job_alloc(&unit->job, sizeof *loop);
-  *loop = (ka_loop){count.first, count.turns, end, turn * count.turns, has_own_hint(unit, at)};
+  *loop = (ka_loop){count.first, count.turns, end, turn + added, has_own_hint(unit, at)};
   unit->notes[at].loop = count.counter->loop = loop;
 }
 

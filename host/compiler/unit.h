@@ -123,6 +123,7 @@ typedef struct {
   const char *name;
   unsigned uses;
   long cost;
+  long unrolled; // the cost that unrolling its short loops adds to the text
   int parameter_count;
   ka_parameter parameters[KA_MAX_PARAMETERS];
   ka_declared declared[KA_MAX_PARAMETERS];
