@@ -180,3 +180,44 @@ add_workload("radial_integration", { 500, 2048 })
 add_workload("option_pricing", { 100000, 10000000 })
 add_workload("conjugate_gradient", { 256, 1024 })
 add_workload("mandelbrot", { 300, 1200 })
+
+---@param choose fun(tuned: kalua.Kernel, report: table, run: fun(k: kalua.Kernel)): kalua.Kernel
+---@return kalua.Prepare
+local function tuned_matmul(choose)
+  return function()
+    local a, b, c = ka.rand { 300, 300 }, ka.rand { 300, 300 }, ka.zeros { 300, 300 }
+    local tuned, report = require "tune_matmul"(c, a, b, true)
+    local function run(kernel)
+      kernel(c, a, b)
+    end
+    local chosen = choose(tuned, report, run)
+    return function()
+      run(chosen)
+    end, function()
+      suite.expect(ka.matmul(a, b), c, 1e-4)
+    end
+  end
+end
+
+-- The tuner's choice, beside the best that timing every candidate at length finds.
+suite.add {
+  name = "tune/matmul/300",
+  flops = 2 * 300 ^ 3,
+  targets = { reference = 1 / 1.1 },
+  prepare = tuned_matmul(function(tuned)
+    return tuned
+  end),
+  reference = tuned_matmul(function(tuned, report, run)
+    local best, least = tuned, math.huge
+    for _, candidate in ipairs(report) do
+      local kernel = tuned:with(candidate.options)
+      local timing = candidate.seconds and ka.bench(function()
+        run(kernel)
+      end)
+      if timing and timing.median < least then
+        best, least = kernel, timing.median
+      end
+    end
+    return best
+  end),
+}

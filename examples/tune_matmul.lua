@@ -3,8 +3,6 @@
 
 local ka = require "kalua"
 
-local n = assert(tonumber(arg[1] or 500), "SIDE must be a number")
-
 local SOURCE = [=[
 // A group fills one TILE x TILE block of c, a step of TILE columns of a and rows of b at a time.
 kernel void matmul(global float *c, global const float *a, global const float *b) {
@@ -28,21 +26,33 @@ kernel void matmul(global float *c, global const float *a, global const float *b
     if (top + y + r < rows && column < columns) ka_at(c, top + y + r, column) = sums[r];
 }]=]
 
--- Whole groups, enough to cover the result.
-local function geometry(defines)
-  local side = math.ceil(n / defines.TILE) * defines.TILE
-  return {
-    range = { side / defines.ROWS, side },
-    group = { defines.TILE / defines.ROWS, defines.TILE },
-  }
+---The fastest kernel for c = a b, all square, and a report on every candidate.
+---@param c kalua.Array
+---@param a kalua.Array
+---@param b kalua.Array
+---@param retune? boolean
+---@return kalua.Kernel
+---@return table report
+local function tune(c, a, b, retune)
+  -- Whole groups, enough to cover the result.
+  local function geometry(defines)
+    local side = math.ceil(#c / defines.TILE) * defines.TILE
+    return {
+      range = { side / defines.ROWS, side },
+      group = { defines.TILE / defines.ROWS, defines.TILE },
+    }
+  end
+  local first_guess = { TILE = 8, ROWS = 1 }
+  local matmul = ka.kernel(SOURCE, { defines = first_guess }):with(geometry(first_guess))
+  local candidates = { TILE = { 8, 16, 32, 64 }, ROWS = { 1, 2, 4, 8 } }
+  return ka.tune(matmul, { defines = candidates, derive = geometry, retune = retune }, c, a, b)
 end
 
-local first_guess = { TILE = 8, ROWS = 1 }
-local matmul = ka.kernel(SOURCE, { defines = first_guess }):with(geometry(first_guess))
+if ... == "tune_matmul" then return tune end -- required, not run
 
+local n = assert(tonumber(arg[1] or 500), "SIDE must be a number")
 local a, b, c = ka.rand { n, n }, ka.rand { n, n }, ka.zeros { n, n }
-local space = { defines = { TILE = { 8, 16, 32, 64 }, ROWS = { 1, 2, 4, 8 } }, derive = geometry }
-local tuned, report = ka.tune(matmul, space, c, a, b)
+local tuned, report = tune(c, a, b)
 print(report)
 
 tuned(c, a, b)
