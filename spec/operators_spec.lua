@@ -133,3 +133,29 @@ describe("maths functions", function()
     assert.array_near({ -0.8427008, 0, 0.5204999 }, ka.erf(ka.array { -1, 0, 0.5 }))
   end)
 end)
+
+describe("the error functions", function()
+  local ffi = require "ffi"
+  ffi.cdef "double erf(double); double erfc(double);"
+
+  it("agree with the C library's, into the far tail and at the special values", function()
+    local random = require("spec.support").random(5)
+    local points = random.floats(2000, -2, 2)
+    table.move(random.floats(2000, -7, 28), 1, 2000, #points + 1, points)
+    table.move({ 0, 1e-30, -1e-30, 1, -1, 1e30, 1 / 0, -1 / 0, 0 / 0 }, 1, 9, #points + 1, points)
+    -- OpenCL allows a device's own 16 ulp.
+    for dtype, within in pairs {
+      f32 = { rtol = 16 * 2 ^ -23, atol = 2 ^ -126 },
+      f64 = ka.device().fp64 and { rtol = 16 * 2 ^ -52, atol = 2 ^ -1022 } or nil,
+    } do
+      local x = ka.array(points, dtype)
+      for _, name in ipairs { "erf", "erfc" } do
+        local expected = x:table()
+        for i, point in ipairs(expected) do
+          expected[i] = ffi.C[name](point)
+        end
+        assert.array_near(expected, ka[name](x), within)
+      end
+    end
+  end)
+end)

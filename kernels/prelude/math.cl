@@ -7,7 +7,7 @@
   ONE(exp, T) ONE(exp2, T) ONE(exp10, T) ONE(expm1, T) ONE(log, T) ONE(log2, T) ONE(log10, T)      \
   ONE(log1p, T) ONE(sin, T) ONE(cos, T) ONE(tan, T) ONE(asin, T) ONE(acos, T) ONE(atan, T)         \
   ONE(sinh, T) ONE(cosh, T) ONE(tanh, T) ONE(asinh, T) ONE(acosh, T) ONE(atanh, T) ONE(cbrt, T)    \
-  TWO(pow, T) TWO(atan2, T) TWO(hypot, T)
+  ONE(erf, T) ONE(erfc, T) TWO(pow, T) TWO(atan2, T) TWO(hypot, T)
 
 #define KA_BUILT_IN_1(f, T) KA_OVERLOAD T ka_##f(T x) { return f(x); }
 #define KA_BUILT_IN_2(f, T) KA_OVERLOAD T ka_##f(T x, T y) { return f(x, y); }

@@ -409,6 +409,8 @@ KA_OVERLOAD KA_REAL ka_acos(KA_REAL x) {
   return ka_atan2(KA_SQRT(KA_FMA(-x, x, (KA_REAL)1)), x);
 }
 
+#include "prelude/math_erf.cl"
+
 #undef KA_REAL_BITS
 #undef KA_REAL
 #undef KA_WORD

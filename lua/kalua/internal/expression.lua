@@ -41,7 +41,7 @@ local ADVICE = {
 -- The built-ins with a faster form, in the prelude or in kernels/expression.h, by its prefix.
 local FASTER = {
   ka_ = set_of [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
-    asinh acosh atanh cbrt pow atan2 hypot]],
+    asinh acosh atanh cbrt erf erfc pow atan2 hypot]],
   quick_ = set_of "floor ceil trunc rint sqrt",
 }
 
