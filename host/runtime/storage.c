@@ -185,8 +185,14 @@ static block *create(ka_device *device, size_t capacity) {
   return NULL;
 }
 
+// Credit is saved up for one large array, not for a spree of small ones.
+static void spend_credit(ka_pool *pool, size_t bytes) {
+  const uint64_t left = pool->credit - MIN(pool->credit, bytes);
+  pool->credit = MIN(left, (uint64_t)(pool->collection_seconds * NEW_BYTES_A_SECOND));
+}
+
 static block *create_making_room(ka_device *device, size_t capacity, ka_error *error) {
-  device->pool->credit -= MIN(device->pool->credit, capacity);
+  spend_credit(device->pool, capacity);
   if (!trim_waiting(device, weight_limit(device->pool), error)) return NULL;
   block *made = create(device, capacity);
   if (made) return made;
