@@ -16,7 +16,7 @@ static uint64_t likeness_of(int64_t count, const ka_signature *signature,
     const ka_argument *argument = &arguments[i];
     if (argument->array)
       hash = XXH64(&argument->array->size, sizeof argument->array->size, hash);
-    else if (!ka_takes_scratch(&signature->parameters[i]))
+    else if (!ka_takes_scratch(&signature->parameters[i]) && argument->value)
       hash = XXH64(argument->value, argument->bytes, hash);
   }
   return hash;
