@@ -45,8 +45,7 @@ static const ka_builtin builtins[] = {
      "convert_* distance dot isequal isgreater isgreaterequal isless islessequal isnotequal length",
      KA_USES_MATHS, 0},
     {"acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot log "
-     "log10 "
-     "log1p log2 pow sin sinh tan tanh",
+     "log10 log1p log2 pow sin sinh tan tanh",
      KA_USES_MATHS | KA_USES_SLOW_MATHS | KA_USES_ROUTED_MATHS, 0},
     {"ka_acos* ka_asin* ka_atan* ka_cbrt ka_cos* ka_erf* ka_exp* ka_hypot ka_log* ka_pow ka_sin* "
      "ka_tan*",

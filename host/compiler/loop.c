@@ -82,8 +82,9 @@ void ka_note_loop(ka_unit *unit, ka_count count, int at, int end) {
 }
 
 void ka_discount_short_loops(ka_unit *unit) {
+  if (!(unit->uses & KA_USES_LOOP)) return;
   const long cost = unrolled_cost(unit, unit->kernel->body, unit->kernel->end);
-  if (cost == NOT_SHORT || !(unit->uses & KA_USES_LOOP)) return;
+  if (cost == NOT_SHORT) return;
   unit->uses &= ~(unsigned)KA_USES_LOOP;
   unit->cost = cost;
 }

@@ -9,14 +9,13 @@
 
 #define BRISK_SECONDS 10e-3 // from one launch to the next; a slower pace hides the driver's costs
 
-static uint64_t likeness_of(int64_t count, const ka_signature *signature,
-                            const ka_argument *arguments) {
+static uint64_t likeness_of(int64_t count, const ka_argument *arguments, int argument_count) {
   uint64_t hash = (uint64_t)count;
-  for (int i = 0; i < signature->count; i++) {
+  for (int i = 0; i < argument_count; i++) {
     const ka_argument *argument = &arguments[i];
     if (argument->array)
       hash = XXH64(&argument->array->size, sizeof argument->array->size, hash);
-    else if (!ka_takes_scratch(&signature->parameters[i]) && argument->value)
+    else if (argument->value)
       hash = XXH64(argument->value, argument->bytes, hash);
   }
   return hash;
@@ -24,7 +23,7 @@ static uint64_t likeness_of(int64_t count, const ka_signature *signature,
 
 void ka_pace_measure(ka_pace *pace, ka_device *device, int64_t count, const ka_signature *signature,
                      const ka_argument *arguments) {
-  const uint64_t likeness = likeness_of(count, signature, arguments);
+  const uint64_t likeness = likeness_of(count, arguments, signature->count);
   const double now = ka_seconds(), period = now - pace->start;
   // Other data may yet make it run for long, and at the prompt Ctrl-C must get through then.
   const bool is_brisk = likeness == pace->likeness && period < BRISK_SECONDS &&

@@ -246,11 +246,11 @@ bool ka_storage_wants_collection(const ka_device *device, size_t bytes) {
   const ka_pool *pool = device->pool;
   const uint64_t growth = pool->live - pool->settled;
   if (growth >= pool->allowance) return true;
-  if (is_pooled(device, capacity_for(device, bytes))) return false;
   // Older arrays may have been dropped too, and this much new memory costs more than looking.
-  if (bytes >= pool->allowance) return true;
+  const bool is_large = bytes >= pool->allowance;
   // New memory is slow at first touch, so a loop earns its allowance a little at a time.
-  return pool->credit < bytes && growth >= MAX(bytes, MIB);
+  const bool is_unearned = pool->credit < bytes && growth >= MAX(bytes, MIB);
+  return (is_large || is_unearned) && !is_pooled(device, capacity_for(device, bytes));
 }
 
 void ka_storage_collected(ka_device *device, double seconds) {

@@ -92,7 +92,7 @@ for prefix, holder in pairs {
   ["k:"] = require("kalua.core").Kernel,
   ["a "] = getmetatable(ka.ones(1)),
 } do
-  for name, f in pairs(type(holder) == "table" and holder or {}) do
+  for name, f in pairs(holder) do
     if type(f) == "function" and not LEFT_OUT[name] then
       functions[#functions + 1] = { prefix .. name, f }
     end

@@ -99,8 +99,7 @@ function ka.randint(shape, low, high, dtype)
   end
   arguments.whole("randint", low, "low", info)
   arguments.whole("randint", high, "high", info)
-  -- LuaJIT would compare a negative number with a uint64_t as unsigned.
-  if (low < 0) == (high < 0) and low > high or high < 0 and low >= 0 then
+  if dtypes.is_less(high, low) then
     local message = "randint: low (%s) is above high (%s)"
     check.fail(message, check.describe(low), check.describe(high))
   end

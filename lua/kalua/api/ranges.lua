@@ -86,7 +86,7 @@ local function integer_range(info, first, last, step)
   arguments.whole("arange", step, "step", dtypes.of("i64"))
   local rising = step > 0
   if type(last) == "number" then last = rising and math.floor(last) or math.ceil(last) end
-  local before = last < 0 and first >= 0 or (last < 0) == (first < 0) and last < first
+  local before = dtypes.is_less(last, first)
   if last ~= first and before == rising then return progression("arange", info, 0) end
   -- Only the values that appear have to fit.
   if type(first) == "number" and type(last) == "number" and type(step) == "number" then

@@ -75,6 +75,16 @@ function dtypes.of_long(value)
   return ffi.istype("int64_t", value) and "i64" or ffi.istype("uint64_t", value) and "u64" or nil
 end
 
+---`a < b`, for numbers and 64-bit integers. Beside an unsigned one, `<` alone would take a negative
+---number for a huge one.
+---@param a any
+---@param b any
+---@return boolean
+function dtypes.is_less(a, b)
+  if (a < 0) ~= (b < 0) then return a < 0 and b == b end
+  return a < b
+end
+
 ---Whether a value is a whole number that an integer type can hold.
 ---@param info kalua.TypeInfo
 ---@param value any

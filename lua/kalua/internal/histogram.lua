@@ -181,10 +181,10 @@ end
 local function check_exact(a, edges)
   local info = dtypes.of(a.dtype)
   if edges.dtype == "f64" or info.kind == "float" or info.size < 4 then return end
+  local first, last = edges[1], edges[#edges]
+  if first > -F32_WHOLE and last < F32_WHOLE then return end
   local low, high = range_of_samples(a)
-  if math.max(low, edges[1]) > -F32_WHOLE and math.min(high, edges[#edges]) < F32_WHOLE then
-    return
-  end
+  if math.max(low, first) > -F32_WHOLE and math.min(high, last) < F32_WHOLE then return end
   local message = "histogram: integers of 2^24 or more need f64, which %s lacks; subtract an "
     .. 'offset, or round them with :astype("f32")'
   check.fail(message, a.device.name)

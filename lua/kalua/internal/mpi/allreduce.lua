@@ -14,15 +14,6 @@ local rows = require "kalua.internal.mpi.rows"
 
 local OPERATION, OPTIONS = "mpi.allreduce", { "dtype", "neutral" }
 
----Beside an unsigned 64-bit integer, `<` alone would take a negative number for a huge one.
----@param a any
----@param b any
----@return boolean
-local function is_less(a, b)
-  if (a < 0) ~= (b < 0) then return a < 0 and b == b end
-  return a < b
-end
-
 ---@type table<string, fun(a: any, b: any): any>
 local ON_NUMBERS = {
   ["+"] = function(a, b)
@@ -32,10 +23,10 @@ local ON_NUMBERS = {
     return a * b
   end,
   min = function(a, b)
-    return (is_less(a, b) or a ~= a) and a or b
+    return (dtypes.is_less(a, b) or a ~= a) and a or b
   end,
   max = function(a, b)
-    return (is_less(b, a) or a ~= a) and a or b
+    return (dtypes.is_less(b, a) or a ~= a) and a or b
   end,
 }
 
