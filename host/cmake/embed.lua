@@ -14,7 +14,8 @@ local function contents(name)
   if not name:match("%.lua$") then return text end
   -- A loop over a plain `pairs` or `next` gets a bytecode of its own, and once that is compiled,
   -- Debian 12's LuaJIT can enter and leave the trace for ever. By another name it is a plain call.
-  text = text:gsub(" in pairs%f[ (]", " in _G.pairs"):gsub(" in next,", " in _G.next,")
+  text = text:gsub(" in pairs%f[ (]", " in select(1, pairs)")
+  text = text:gsub(" in next,", " in select(1, next),")
   return string.dump(assert(loadstring(text, "@" .. name:gsub("^lua/", ""))))
 end
 
