@@ -12,8 +12,9 @@ local function contents(name)
   local text = file:read("*a")
   file:close()
   if not name:match("%.lua$") then return text end
-  -- A loop over a plain `pairs` or `next` gets a bytecode of its own, and once that is compiled,
-  -- Debian 12's LuaJIT can enter and leave the trace for ever. By another name it is a plain call.
+  -- A loop over a plain `pairs` or `next` gets a bytecode of its own. When its trace meets a new
+  -- type, Debian 12's LuaJIT gets on only by compiling more, which it never does in a finaliser: it
+  -- enters and leaves the trace for ever. By another name the iterator is a plain call.
   text = text:gsub(" in pairs%f[ (]", " in select(1, pairs)")
   text = text:gsub(" in next,", " in select(1, next),")
   return string.dump(assert(loadstring(text, "@" .. name:gsub("^lua/", ""))))
