@@ -1,6 +1,7 @@
 // A file is the binary followed by its checksum: a damaged binary crashes PoCL.
 #include "runtime/cache.h"
 
+#include "runtime/trim.h"
 #include "support/file.h"
 
 #include <inttypes.h>
@@ -39,10 +40,9 @@ ka_cache_key ka_cache_key_of(const char *text, const char *circumstances) {
   return (ka_cache_key){hash.high64, hash.low64};
 }
 
-static bool find_path(ka_cache_key key, char path[PATH_MAX]) {
-  const char *folder = ka_cache_folder();
-  return folder && snprintf(path, PATH_MAX, "%s/%016" PRIx64 "%016" PRIx64 ".bin", folder, key.high,
-                            key.low) < PATH_MAX;
+static bool find_path(const char *folder, ka_cache_key key, char path[PATH_MAX]) {
+  return folder && snprintf(path, PATH_MAX, "%s/%016" PRIx64 "%016" PRIx64 KA_CACHED_SUFFIX, folder,
+                            key.high, key.low) < PATH_MAX;
 }
 
 // Seeded with the key, so that a file under another's name fails too.
@@ -54,8 +54,8 @@ bool ka_cache_load(ka_cache_key key, ka_text *binary) {
   char path[PATH_MAX];
   ka_error ignored;
   uint64_t stored;
-  if (!find_path(key, path) || !ka_file_read(path, LARGEST_BINARY, binary, &ignored) ||
-      binary->length <= sizeof stored)
+  if (!find_path(ka_cache_folder(), key, path) ||
+      !ka_file_read(path, LARGEST_BINARY, binary, &ignored) || binary->length <= sizeof stored)
     return false;
   binary->length -= sizeof stored;
   memcpy(&stored, binary->data + binary->length, sizeof stored);
@@ -67,8 +67,10 @@ void ka_cache_store(ka_cache_key key, const void *binary, size_t bytes) {
   ka_draft draft;
   ka_error ignored;
   uint64_t sum = checksum(key, binary, bytes);
-  if (find_path(key, path) && ka_draft_open(&draft, path, &ignored) &&
-      ka_draft_write(&draft, binary, bytes, &ignored) &&
+  const char *folder = ka_cache_folder();
+  if (!find_path(folder, key, path)) return;
+  ka_trim_for(folder, bytes + sizeof sum);
+  if (ka_draft_open(&draft, path, &ignored) && ka_draft_write(&draft, binary, bytes, &ignored) &&
       ka_draft_write(&draft, &sum, sizeof sum, &ignored))
     ka_draft_commit(&draft, &ignored);
 }

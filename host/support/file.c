@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 #define OWN_FILES "/proc/self/fd/"
+#define DRAFT_NAME(process, attempt) ".kalua-" process "-" attempt ".tmp"
 
 enum { MOST_LINKS = 40 };
 
@@ -75,14 +77,18 @@ static bool follow_links(char path[PATH_MAX]) {
   return false;
 }
 
+bool ka_is_draft_name(const char *name) {
+  return fnmatch(DRAFT_NAME("[0-9]*", "[0-9]*"), name, 0) == 0;
+}
+
 // Gives the draft a free name beside its path: to the open file, or else to a new one.
 static bool name_draft(ka_draft *draft) {
   char self[32];
   snprintf(self, sizeof self, OWN_FILES "%d", draft->descriptor);
   for (unsigned attempt = 0;; attempt++) {
     char *name = draft->temporary;
-    snprintf(name, sizeof draft->temporary, "%.*s.kalua-%ld-%u.tmp", folder_length(draft->path),
-             draft->path, (long)getpid(), attempt);
+    snprintf(name, sizeof draft->temporary, "%.*s" DRAFT_NAME("%ld", "%u"),
+             folder_length(draft->path), draft->path, (long)getpid(), attempt);
     if (draft->descriptor < 0) {
       draft->descriptor = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
       if (draft->descriptor >= 0) return true;

@@ -18,6 +18,9 @@ typedef struct {
   char path[PATH_MAX], temporary[PATH_MAX + 64];
 } ka_draft;
 
+// Whether a file is named as a draft, which a writer that is killed may leave behind.
+bool ka_is_draft_name(const char *name);
+
 bool ka_draft_open(ka_draft *draft, const char *path, ka_error *error);
 // Both discard the draft when they fail.
 bool ka_draft_write(ka_draft *draft, const void *bytes, size_t count, ka_error *error);
