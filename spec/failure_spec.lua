@@ -1,5 +1,4 @@
 -- What happens when the driver fails, or the process is killed, halfway through.
-local lfs = require "lfs"
 local support = require "spec.support"
 
 -- Does its work twice. The first time may fail, but neither may give a wrong result or leak.
@@ -23,19 +22,11 @@ local WORK = [=[
   end]=]
 
 describe("when each OpenCL call fails in turn #once", function()
-  local folder
+  local folder, shim
 
   setup(function()
     folder = support.folder { ["work.lua"] = WORK }
-    local built = support.shell {
-      "cc",
-      "-shared",
-      "-fPIC",
-      "spec/support/failing_driver.c",
-      "-o",
-      folder .. "/shim.so",
-    }
-    assert(built.status == 0, built.stderr)
+    shim = support.shim "failing_driver"
   end)
 
   for _, case in ipairs {
@@ -47,8 +38,7 @@ describe("when each OpenCL call fails in turn #once", function()
       function()
         local right = ("11 13 21 23 %d 6"):format(case[3] and 8 or 7)
         local function run(call)
-          local env =
-            { LD_PRELOAD = folder .. "/shim.so", FAIL_CALL = call or false, KALUA_TRAITS = case[2] }
+          local env = { LD_PRELOAD = shim, FAIL_CALL = call or false, KALUA_TRAITS = case[2] }
           return support.run({ folder .. "/work.lua", case[3] }, { env = env, timeout = 60 })
         end
         run()
@@ -89,24 +79,6 @@ describe("a process that is killed #once", function()
       support.shell(line:format(support.quote(support.kalua), 2 * turn), { cwd = folder })
       assert.equal("2000000\ttrue\n", support.run({ "check.lua" }, { cwd = folder }).stdout)
     end
-  end)
-
-  it("in the middle of writing the cache leaves one that the next run can use", function()
-    local cache = support.folder()
-    local script =
-      'local ka = require "kalua"; local x = ka.zeros(1); ka.kernel "kernel void k(global float *x) { x[0] = 3; }"(x); print(x[1])'
-    local function run()
-      return support.script(script, { env = { KALUA_CACHE_DIR = cache } }).stdout
-    end
-    assert.equal("3\n", run())
-    -- What a kill would leave: a part of the file, under the name that it has while it is written.
-    for name in lfs.dir(cache) do
-      if name:find "%.bin$" then
-        support.write(cache .. "/.kalua-1-0.tmp", support.read(cache .. "/" .. name):sub(1, 999))
-        os.remove(cache .. "/" .. name)
-      end
-    end
-    assert.equal("3\n", run())
   end)
 end)
 

@@ -78,7 +78,9 @@ function support.shell(command, options)
     words[i] = support.quote(word)
   end
   local streams = support.folder { stdin = options.input or "" }
-  local line = "(cd %s && exec timeout -k 5 %g env %s %s) <@/stdin >@/stdout 2>@/stderr; echo $?"
+  -- The outer shell would only add "Killed" to the specs' report.
+  local line = "exec 2>/dev/null; "
+    .. "(cd %s && exec timeout -k 5 %g env %s %s) <@/stdin >@/stdout 2>@/stderr; echo $?"
   local pipe = assert(
     io.popen(
       line:gsub("@", streams):format(
@@ -106,6 +108,17 @@ end
 -- support.run on a file script.lua that holds `source`.
 function support.script(source, options)
   return support.run({ support.folder { ["script.lua"] = source } .. "/script.lua" }, options)
+end
+
+---Builds spec/support/NAME.c as a library for LD_PRELOAD.
+---@param name string
+---@return string path
+function support.shim(name)
+  local source, path =
+    ("%s/spec/support/%s.c"):format(support.root, name), support.folder() .. "/shim.so"
+  local built = support.shell { "cc", "-shared", "-fPIC", source, "-o", path }
+  assert(built.status == 0, built.stderr)
+  return path
 end
 
 -- A generator with a state of its own (Park and Miller's), the same on every machine.
