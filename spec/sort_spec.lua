@@ -89,6 +89,38 @@ describe("sort", function()
     end
   end)
 
+  it("orders keys of few distinct values, and of just too many to count", function()
+    local random = support.random(30)
+    for _, dtype in ipairs { "i8", "f16", "f32", "f64", "u64" } do
+      for _, case in ipairs { { 2, 2049 }, { 150, 4099 }, { 400, 40009 }, { 520, 20011 } } do
+        local pool = sorting.awkward(random, case[1], dtype)
+        local a = pool:take(ka.array(random.integers(case[2], 1, #pool), "i32"))
+        check_sort(a, { descending = #pool == 150 })
+        check_argsort(a, { descending = #pool == 400 })
+      end
+    end
+  end)
+
+  it("orders keys whose values are few until near their end", function()
+    local a = ka.arange(1, 30011, 1, "u32") % 5
+    a:slice({ -300, -1 }):assign(ka.arange(300, 1, -1, "u32"))
+    check_sort(a, {})
+    check_argsort(a, {})
+    local expected = expected_for(a, {})
+    assert.array_equal(expected, a:sort { out = a })
+  end)
+
+  it("orders many rows of a few keys", function()
+    local random = support.random(31)
+    for length, dtype in pairs { [2] = "f64", [3] = "u8", [5] = "f16", [8] = "f32" } do
+      local a = sorting.awkward(random, { 1031, length }, dtype)
+      for _, check in ipairs { check_sort, check_argsort } do
+        check(a, { descending = length % 2 == 0 })
+        check(a:transpose():copy(), { axis = 1, descending = length % 2 == 0 })
+      end
+    end
+  end)
+
   it("orders rows of every length and number", function()
     local random = support.random(21)
     local shapes = { { 70, 1 }, { 999, 3 }, { 300, 16 }, { 65, 17 }, { 64, 257 }, { 3, 9000 } }

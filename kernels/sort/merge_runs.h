@@ -35,24 +35,39 @@ KA_INLINE void restore_ties(const Row *row, long length, Key like, global Key *s
   }
 }
 
+KA_INLINE bool shows_ties(Key key) {
+  return (key == SIGN_BIT) | is_nan(key);
+}
+
 KA_INLINE void flag_ties(global const Key *keys, long count, global int *flag) {
   Key found = 0;
   ITEM_LOOP
-  for (long i = 0; i < count; i++) found |= (keys[i] == SIGN_BIT) | is_nan(keys[i]);
+  for (long i = 0; i < count; i++) found |= shows_ties(keys[i]);
   if (found && !*flag) *flag = 1;
 }
 #else
 #define LOSES_TIES 0
 #endif
 
+#define LINE_BYTES 64
+
+KA_INLINE void prefetch_line(global const Item *item) {
+#if KA_SWEEPS
+  __builtin_prefetch((const void *)(size_t)item);
+#endif
+}
+
+#if NETWORKS
+#include "sort/tally.h"
+#endif
+
 // Asks for what a merge will probably read in a few blocks' time: two streams that advance by fits
 // and starts are more than the hardware's prefetcher follows. Each gives about half of a block.
 KA_INLINE void prefetch_run(global const Item *items) {
-#if NETWORKS && KA_SWEEPS
-  const size_t ahead = (size_t)(items + 6 * BLOCK), line = 64;
+#if NETWORKS
 #pragma unroll
-  for (size_t i = 0; i < BLOCK * sizeof(Item) * 5 / 8; i += line)
-    __builtin_prefetch((const void *)(ahead + i));
+  for (int i = 0; i < BLOCK * 5 / 8; i += LINE_BYTES / sizeof(Item))
+    prefetch_line(items + 6 * BLOCK + i);
 #endif
 }
 
@@ -124,6 +139,10 @@ KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end
                           global Item *target, global Item *spare) {
   const long length = end - begin;
   const bool in_order = length > 8 * BLOCK && is_in_order(row, begin, end);
+#if NETWORKS
+  if (!in_order && length >= LEAST_TALLIED && sort_by_counting(pass, *row, begin, end, target))
+    return;
+#endif
   const int levels = in_order ? 0 : 64 - clz((ulong)(length - 1) / BLOCK);
   for (long block = 0; block < length; block += BLOCK) {
     global Item *from = levels % 2 ? spare : target, *to = levels % 2 ? target : spare;

@@ -9,6 +9,7 @@ local merge = require "kalua.internal.sort.merge"
 local movement = require "kalua.internal.movement"
 local orders = require "kalua.internal.sort.order"
 local radix = require "kalua.internal.sort.radix"
+local short_rows = require "kalua.internal.sort.short_rows"
 
 local sorting = {}
 
@@ -20,7 +21,9 @@ local BY_KEY_OPTIONS = { "descending", "less" }
 ---@param in_place boolean
 local function run(job, in_place)
   job.in_place = in_place
-  local driver = radix.suits(job) and not merge.fits_a_group(job) and radix or merge
+  local driver = short_rows.suits(job) and short_rows
+    or radix.suits(job) and not merge.fits_a_group(job) and radix
+    or merge
   driver.sort(job)
   jobs.release(job)
 end

@@ -17,4 +17,10 @@ shapes.CPU = {
   search_needles = 512, -- the most that one core is left to search for alone
 }
 
+shapes.SHORT = {
+  length = 8, -- the most keys in a row that one work-item keeps in registers
+  rows = 256, -- the fewest that are worth a kernel for their length
+  key_nanoseconds = 0.3,
+}
+
 return shapes
