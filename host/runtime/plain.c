@@ -69,7 +69,10 @@ ka_plain *ka_plain_new(const ka_source *source, bool is_spirv, const char *flags
 }
 
 static void close_build(ka_plain_build *build) {
-  for (int i = 0; i < build->count; i++) ka_entry_close(&build->kernels[i].entry);
+  for (int i = 0; i < build->count; i++) {
+    build->kernels[i].entry.program = NULL; // it is the build's
+    ka_entry_close(&build->kernels[i].entry);
+  }
   if (build->program) clReleaseProgram(build->program);
 }
 

@@ -103,17 +103,24 @@ static void write_probe(const ka_device *device, const char *source, const type_
                  ka_text_string(&probe->statements));
 }
 
+static bool pass_array(ka_entry *entry, const ka_array *array, ka_error *error) {
+  const cl_int status = ka_set_buffer(entry, 0, array->storage->buffer);
+  return status == CL_SUCCESS || ka_cl_fail(error, "passing an argument", status);
+}
+
 static bool run_probe(ka_device *device, const char *text, const char *flags, int64_t count,
                       int64_t *facts, ka_error *error) {
+  cl_int status;
   ka_entry entry = {device,
-                    .program = clCreateProgramWithSource(device->context, 1, &text, NULL, NULL)};
+                    .program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status)};
+  if (status != CL_SUCCESS) return ka_cl_fail(error, "making the program", status);
   ka_text log = {0};
   ka_array array = {0};
   bool done =
       ka_program_compile(device, KA_LANE_MAIN, entry.program, flags, "probe", &log, error) &&
       ka_entry_open(&entry, "ka_probe", error) &&
       ka_array_new(&array, device, &ka_dtypes[KA_I64], 1, &count, error) &&
-      ka_set_buffer(&entry, 0, array.storage->buffer) == CL_SUCCESS &&
+      pass_array(&entry, &array, error) &&
       ka_enqueue(&entry, &(ka_ndrange){1, {1}, .group = {1}}, "probe", error) &&
       ka_array_read(&array, facts, error);
   if (array.storage) array.storage->ticket = device->submitted;
@@ -126,7 +133,7 @@ static bool run_probe(ka_device *device, const char *text, const char *flags, in
 // Only the driver knows what a typedef means under its own macros, so a kernel is made to tell.
 static bool resolve(ka_device *device, const ka_reflection *from, const type_probe *probe,
                     ka_error *error) {
-  int64_t facts[MOST_PROBED][2];
+  int64_t facts[MOST_PROBED][2] = {0};
   ka_text text = {0};
   write_probe(device, from->text, probe, &text);
   bool done = run_probe(device, ka_text_string(&text), from->flags, 2 * (int64_t)probe->count,
@@ -165,7 +172,6 @@ bool ka_reflect(ka_plain_build *build, const ka_reflection *from, ka_error *erro
        name = strtok_r(NULL, ";", &rest)) {
     ka_plain_kernel *kernel = &build->kernels[build->count++];
     kernel->entry = (ka_entry){build->device, .program = build->program};
-    clRetainProgram(build->program);
     done = read_kernel(from, name, kernel, &probe, error);
   }
   done = done && (probe.count == 0 || resolve(build->device, from, &probe, error));
