@@ -51,12 +51,12 @@ static int l_start(lua_State *L) {
   return 0;
 }
 
-// -> {totals, slices, dropped, seconds}
+// -> {totals, slices, dropped, untimed, seconds}
 static int l_stop(lua_State *L) {
   ka_error error;
   const ka_profile *profile = ka_profile_stop();
   if (!ka_queue_set_timed(false, &error)) ka_raise(L, "profile: %s", error.message);
-  lua_createtable(L, 0, 4);
+  lua_createtable(L, 0, 5);
   lua_createtable(L, (int)profile->total_count, 0);
   for (size_t i = 0; i < profile->total_count; i++) {
     push_total(L, &profile->totals[i]);
@@ -66,6 +66,7 @@ static int l_stop(lua_State *L) {
   push_slices(L, profile);
   lua_setfield(L, -2, "slices");
   set_number(L, "dropped", (double)profile->dropped_slices);
+  set_number(L, "untimed", (double)profile->untimed);
   set_number(L, "seconds", profile->seconds);
   ka_profile_discard();
   return 1;

@@ -105,6 +105,8 @@ static void read_oldest_command(void) {
       read_stamp(oldest->event, CL_PROFILING_COMMAND_END, &end))
     record(oldest->total, oldest->device, oldest->queued + (double)(int64_t)(start - queued) * 1e-9,
            (double)(end - start) * 1e-9, oldest->bytes);
+  else
+    profile.untimed++;
   clReleaseEvent(oldest->event);
 }
 

@@ -58,6 +58,7 @@ typedef struct {
   ka_profile_total *totals;
   ka_profile_slice *slices; // the first KA_PROFILE_MAX_SLICES; the totals count everything
   size_t total_count, slice_count, dropped_slices;
+  size_t untimed; // commands that the driver gave no times for
   double seconds;
 } ka_profile;
 

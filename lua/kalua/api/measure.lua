@@ -90,6 +90,7 @@ end
 ---@class kalua.Profile
 ---@field [integer] kalua.ProfileEntry
 ---@field seconds number From start to end, by the clock.
+---@field untimed integer Kernels and copies that are left out, as the driver failed to time them.
 ---@field trace fun(self: kalua.Profile, path: string) Writes the timeline as JSON, for Perfetto.
 
 local function finish_profile(profiler, succeeded, ...)

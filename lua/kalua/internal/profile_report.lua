@@ -97,6 +97,8 @@ local function describe(profile)
     report.duration(profile.seconds),
     report.duration(busy)
   )
+  local gap = " The driver could not time %d of the commands, which are left out."
+  if profile.untimed > 0 then heading = heading .. gap:format(profile.untimed) end
   return #lines == 0 and heading or heading .. "\n\n" .. report.table(COLUMNS, lines)
 end
 
@@ -150,7 +152,7 @@ end
 ---@return kalua.Profile
 return function(records)
   local profile = entries_of(records.totals) --[[@as kalua.Profile]]
-  profile.seconds = records.seconds
+  profile.seconds, profile.untimed = records.seconds, records.untimed
   local function trace(_, path)
     core.write_file(path, trace_of(records), "trace")
   end
