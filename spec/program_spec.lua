@@ -133,13 +133,7 @@ describe("a SPIR-V module", function()
   local path
 
   setup(function()
-    local folder = support.folder { ["k.cl"] = SOURCE }
-    local made = support.shell(
-      "clang-15 -c -cl-std=CL1.2 -target spir64 -O0 -emit-llvm k.cl -o k.bc && llvm-spirv-15 --spirv-max-version=1.1 k.bc -o k.spv",
-      { cwd = folder }
-    )
-    assert(made.status == 0, made.stderr)
-    path = folder .. "/k.spv"
+    path = kernels.spirv(SOURCE)
   end)
 
   it("runs, or the error names a driver that can run it", function()

@@ -1,6 +1,7 @@
 -- What the specs of kernels share.
 
 local assert = require "luassert"
+local support = require "spec.support"
 
 local kernels = {}
 
@@ -17,6 +18,18 @@ function kernels.list(count, f)
     list[i] = f and f(i) or i
   end
   return list
+end
+
+---@param source string OpenCL C
+---@return string path of a SPIR-V module
+function kernels.spirv(source)
+  local folder = support.folder { ["k.cl"] = source }
+  local made = support.shell(
+    "clang-15 -c -cl-std=CL1.2 -target spir64 -O0 -emit-llvm k.cl -o k.bc && llvm-spirv-15 --spirv-max-version=1.1 k.bc -o k.spv",
+    { cwd = folder }
+  )
+  assert(made.status == 0, made.stderr)
+  return folder .. "/k.spv"
 end
 
 -- Asserts that `action` raises an error that holds each of the plain strings, and returns it.
