@@ -107,8 +107,10 @@ static int walk_array(ka_walker *w, ka_symbol *array, int at, unsigned *varies) 
   for (; given < rank && ka_reads(unit, end, "["); given++) end = ka_after(unit, end);
   if (given < rank) {
     bool dereferenced = ka_reads(unit, at - 1, "*") || ka_reads(unit, at + 1, "-> [");
-    array->modified |=
+    const bool moves =
         dereferenced ? ka_reads(unit, at + 1, "++ --") : usage_of(unit, at, end).written;
+    array->modified |= moves;
+    if (moves) ka_note_store(w, array, at, w->whole);
     derive(unit, array, at);
   } else if (note_access(w, KA_ROLE_SUBSCRIPT, array, at, end)) {
     for (int axis = 0, open = at + 1; axis < rank; axis++, open = ka_after(unit, open)) {
@@ -199,11 +201,18 @@ static void note_collective(ka_walker *w, int at, unsigned uses) {
   if (all) keep_first(&unit->partial_shuffle, place);
 }
 
+static void note_arguments(ka_walker *w, ka_function *function, int at, int close) {
+  for (int position = 0, end; at < close; at = end + 1, position++) {
+    end = ka_find(w->unit, at, close, ",");
+    ka_note_value(w, (ka_span){at, end}, ka_argument_of(function, position));
+  }
+}
+
 // Returns how the result varies.
 static unsigned walk_call(ka_walker *w, int at) {
   ka_unit *unit = w->unit;
   const ka_builtin *builtin = ka_builtin_at(unit, at);
-  const ka_function *function = ka_function_at(unit, at);
+  ka_function *function = ka_function_at(unit, at);
   unsigned uses = builtin ? builtin->uses : function ? function->uses : 0;
   int close = unit->notes[at + 1].match, outer_target = w->atomic_target;
   if (builtin && uses & KA_USES_ATOMIC) w->atomic_target = ka_find(unit, at + 2, close, ",");
@@ -214,9 +223,19 @@ static unsigned walk_call(ka_walker *w, int at) {
   unsigned varies = ka_walk_expression(w, at + 2, close);
   w->atomic_target = outer_target;
   if (uses & KA_USES_COLLECTIVE) note_collective(w, at, uses);
+  if (function && uses & KA_USES_COLLECTIVE) note_arguments(w, function, at + 2, close);
   if (function) return through_data(varies | (uses & KA_USES_CONTEXT));
   if (uses & KA_USES_COLLECTIVE) varies = 0;
   return builtin ? varies | builtin->varies : varies;
+}
+
+static void note_use(ka_walker *w, ka_symbol *variable, int at) {
+  const usage use = usage_of(w->unit, at, at + 1);
+  variable->modified |= use.written;
+  if (use.written) ka_note_store(w, variable, at, w->whole);
+  // Anything may be stored through its address.
+  const bool escapes = use.addressed || (variable->rank && !ka_reads(w->unit, at + 1, "["));
+  if (escapes && variable->type.space == KA_SPACE_PRIVATE) variable->differs |= KA_VARIES_BY_DATA;
 }
 
 // A name and whatever belongs to it. Returns the position after that.
@@ -233,9 +252,10 @@ static int walk_name(ka_walker *w, int at, unsigned *varies) {
     return ka_after(unit, at + 1);
   }
   if (!symbol) return at + 1;
+  unit->notes[at].named = symbol;
   if (symbol->guarded) return walk_array(w, symbol, at, varies);
   unit->notes[at].symbol = symbol;
-  symbol->modified |= usage_of(unit, at, at + 1).written;
+  note_use(w, symbol, at);
   *varies |= symbol->varies;
   return at + 1;
 }
@@ -256,6 +276,8 @@ unsigned ka_walk_expression(ka_walker *w, int at, int end) {
   ka_unit *unit = w->unit;
   const ka_guard outer = w->guard;
   unsigned varies = 0, operand = 0; // of the whole, and of the part since the last comma or `=`
+  int unnoted = at; // where the part that no `?`, `&&` or `||` has yet followed starts
+  int comma = 0;    // that ends their reach
   while (at < end) {
     const ka_token *token = &unit->tokens.at[at];
     if (token->kind == KA_TOKEN_NAME) {
@@ -270,10 +292,14 @@ unsigned ka_walk_expression(ka_walker *w, int at, int end) {
     } else if (ka_is_among(token, "? && ||")) {
       // Such a condition is not tested as the kernel runs, so one on the item counts as differing.
       w->guard.branches |= operand | (operand & KA_VARIES_BY_ITEM ? KA_VARIES_BY_LANE : 0);
+      if (comma <= at) comma = ka_find(unit, at, end, ",");
+      ka_note_control(w, (ka_span){unnoted, at}, (ka_span){at, comma});
+      unnoted = at + 1;
     } else if (ka_is_among(token, ", = += -= *= |= &= ^=")) {
       if (ka_is(token, ",")) w->guard = outer;
       varies |= operand;
       operand = 0;
+      unnoted = at + 1;
     } else if (ka_is_among(token, "/ % /= %=") && !is_safe_divisor(unit, at + 1)) {
       unit->uses |= KA_USES_DIVISION;
     }

@@ -44,6 +44,14 @@ static void declare_constants(ka_unit *unit, int at, int end) {
       ka_declare(unit, unit->tokens.at[at].word, &(ka_symbol){.parameter = -1});
 }
 
+static unsigned walk_whole(ka_walker *w, int at, int end) {
+  const ka_span outer = w->whole;
+  w->whole = (ka_span){at, end};
+  const unsigned varies = ka_walk_expression(w, at, end);
+  w->whole = outer;
+  return varies;
+}
+
 // Returns how many names it declares.
 static int walk_declaration(ka_walker *w, int at, int end) {
   ka_unit *unit = w->unit;
@@ -55,7 +63,7 @@ static int walk_declaration(ka_walker *w, int at, int end) {
     ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
     int first = at + 1;
     at = ka_find(unit, at, end, ",");
-    unsigned varies = ka_walk_expression(w, first, at);
+    unsigned varies = walk_whole(w, first, at);
     if (!symbol) continue;
     count++;
     const ka_symbol *alias = NULL;
@@ -64,6 +72,7 @@ static int walk_declaration(ka_walker *w, int at, int end) {
     symbol->value_end = at;
     symbol->is_index =
         holds_any_index(&symbol->type) && ka_is_index(unit, first, at, &alias) && !alias;
+    ka_note_value(w, (ka_span){first, at}, &symbol->differs);
     note_variable(w, symbol);
   }
   return count;
@@ -88,15 +97,18 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
   bool assigns = target && ka_reads(unit, at + 1, "= += -= *= |= &= ^=");
   int collectives = w->passed.collectives;
   unsigned old = assigns ? target->varies : 0;
-  if (assigns && ka_reads(unit, at + 1, "=")) target->modified = true;
-  unsigned varies =
-      ka_walk_expression(w, assigns && ka_reads(unit, at + 1, "=") ? at + 2 : at, end);
+  const bool replaces = assigns && ka_reads(unit, at + 1, "=");
+  if (replaces) {
+    target->modified = true;
+    ka_note_store(w, target, at, (ka_span){at + 2, end});
+  }
+  unsigned varies = walk_whole(w, replaces ? at + 2 : at, end);
   // A collective may well leave every lane with one value, so the old differences are forgotten.
   if (assigns) target->varies = w->passed.collectives > collectives ? varies & ~old : varies;
 }
 
 static ka_condition walk_test(ka_walker *w, int begin, int end) {
-  const unsigned varies = ka_walk_expression(w, begin, end);
+  const unsigned varies = walk_whole(w, begin, end);
   return (ka_condition){begin, end, varies, w->passed};
 }
 
@@ -104,22 +116,6 @@ static ka_condition walk_condition(ka_walker *w, int open) {
   if (!ka_reads(w->unit, open, "("))
     ka_refuse(w->unit, open - 1, "expected '(' after this keyword");
   return walk_test(w, open + 1, w->unit->notes[open].match);
-}
-
-// A group that parts ways around a barrier hangs or goes wrong in silence. Whether it does often
-// depends on the arguments, as with `i < n`, so the running kernel tests that its items agree.
-static void require_agreement(ka_walker *w, ka_condition test, bool leaves) {
-  ka_unit *unit = w->unit;
-  const bool has_barrier = w->passed.barriers > test.passed.barriers;
-  // An emulated sub-group under such a branch is the whole group, or the launch is refused.
-  const unsigned harmless = has_barrier ? 0 : KA_VARIES_BY_SUBGROUP | KA_VARIES_IF_PARTIAL;
-  if (w->passed.collectives == test.passed.collectives || !(test.varies & ~harmless) ||
-      unit->source->embedded || !w->definition->function->reached)
-    return;
-  if (unit->notes[test.begin - 1].role == KA_ROLE_AGREED) return;
-  unit->notes[test.begin - 1].role = KA_ROLE_AGREED;
-  ka_add_site(unit, (ka_site){KA_ROLE_AGREED, test.begin - 1, .begin = test.begin, test.end,
-                              .only_if_emulated = !has_barrier, .leaves = leaves});
 }
 
 // The jump that the statement at `at` surely comes to, or 0.
@@ -142,11 +138,11 @@ static int walk_block(ka_walker *w, int open) {
     at = ka_walk_statement(w, at, close);
     ka_condition test = w->last_if;
     const int jump = test.begin == start + 2 ? sure_jump(unit, test.end + 1) : 0;
-    if (!jump) continue;
-    if (open == outer.loop_body && ka_reads(unit, jump, "break")) test.passed = outer.passed;
+    if (!jump || ka_jumps_into(w, jump, (ka_span){open, close})) continue;
+    if (open == outer.loop_body && ka_reads(unit, jump, "break return")) test.passed = outer.passed;
     KA_APPEND(&unit->job, exits, count, test);
   }
-  for (int i = 0; i < count; i++) require_agreement(w, exits[i], true);
+  for (int i = 0; i < count; i++) ka_note_decision(w, exits[i], true);
   w->bulk = outer.bulk;
   ka_leave_scope(unit, scope);
   return close + 1;
@@ -211,8 +207,9 @@ static int walk_if(ka_walker *w, int at, int end) {
   }
   w->guard = outer;
   if (test_count) w->last_if = tests[0];
+  for (int i = 0; i < test_count; i++) ka_note_condition(w, tests[i], (ka_span){tests[i].end, at});
   if (w->passed.collectives == collectives) return at;
-  for (int i = 0; i < test_count; i++) require_agreement(w, tests[i], false);
+  for (int i = 0; i < test_count; i++) ka_note_decision(w, tests[i], false);
   for (int i = 0; i < count; i++) fence(unit, branches[i]);
   if (!is_else) add_suffix(unit, at - 1, " else { KA_FENCE }");
   return at;
@@ -228,9 +225,11 @@ static ka_condition walk_for_head(ka_walker *w, int open, ka_count *count) {
   walk_simple(w, open + 1, first, false);
   if (unit->symbols != scope && !unit->symbols->rank && holds_any_index(&unit->symbols->type))
     *count = ka_read_count(unit, unit->symbols, first + 1, second + 1, close);
-  const ka_condition test = walk_test(w, first + 1, second);
+  const ka_tally before = w->passed;
+  ka_condition test = walk_test(w, first + 1, second);
+  test.passed = before;
   w->guard.loops |= test.varies;
-  if (!count->counter) ka_walk_expression(w, second + 1, close);
+  if (!count->counter) walk_whole(w, second + 1, close);
   return test;
 }
 
@@ -252,10 +251,11 @@ static int walk_loop(ka_walker *w, int at, int end) {
   const ka_walker outer = *w;
   const ka_symbol *scope = unit->symbols;
   bool is_switch = ka_reads(unit, at, "switch");
+  const int body_of_do = ka_reads(unit, at, "do") ? at + 1 : 0;
   ka_condition test;
   if (ka_reads(unit, at, "for")) {
     at = walk_for(w, at, end, &test);
-  } else if (ka_reads(unit, at, "do")) {
+  } else if (body_of_do) {
     at = walk_body(w, at + 1, end);
     if (!ka_reads(unit, at, "while")) ka_refuse(unit, at - 1, "expected 'while' after this");
     test = walk_condition(w, at + 1);
@@ -263,10 +263,18 @@ static int walk_loop(ka_walker *w, int at, int end) {
     at = test.end + 1 + ka_reads(unit, test.end + 1, ";");
   } else {
     test = walk_condition(w, at + 1);
+    test.passed = outer.passed;
     *(is_switch ? &w->guard.branches : &w->guard.loops) |= test.varies;
     at = (is_switch ? ka_walk_statement : walk_body)(w, ka_after(unit, at + 1), end);
   }
-  if (!is_switch) require_agreement(w, test, false);
+  const ka_span repeated = {body_of_do ? body_of_do : test.begin, at};
+  ka_close_jumps(w, outer.open_jump_count, repeated, is_switch);
+  if (is_switch) {
+    ka_note_control(w, (ka_span){test.begin, test.end}, (ka_span){test.end, at});
+  } else {
+    ka_note_condition(w, test, repeated);
+    ka_note_decision(w, test, false);
+  }
   // A later turn of the loop reaches a collective that stands before the return.
   if (!is_switch && w->returned != outer.returned &&
       w->passed.collectives > outer.passed.collectives)
@@ -281,12 +289,13 @@ static int walk_loop(ka_walker *w, int at, int end) {
 static int walk_jump(ka_walker *w, int at, int end) {
   int stop = ka_find(w->unit, at, end, ";");
   w->jumps++;
+  ka_note_jump(w, at);
   w->exits += ka_reads(w->unit, at, "return goto");
   if (!ka_reads(w->unit, at, "return")) {
     w->broken |= w->guard.branches;
     return stop + 1;
   }
-  ka_walk_expression(w, at + 1, stop);
+  walk_whole(w, at + 1, stop);
   w->left |= w->guard.branches;
   if (in_kernel(w) && !w->returned) w->returned = at;
   return stop + 1;
@@ -380,12 +389,16 @@ void ka_walk(ka_unit *unit, const ka_definition *definition) {
   const ka_symbol *outer = unit->symbols;
   int first = definition->name + 2, close = unit->notes[first - 1].match;
   bool takes_none = first + 1 == close && ka_reads(unit, first, "void");
-  for (int begin = first, end; begin < close && !takes_none; begin = end + 1) {
+  for (int begin = first, end, position = 0; begin < close && !takes_none;
+       begin = end + 1, position++) {
     end = ka_find(unit, begin, close, ",");
     ka_symbol shared;
     int at = ka_read_specifiers(unit, begin, end, &shared);
     ka_symbol *symbol = ka_read_declarator(unit, &at, end, &shared);
-    if (in_kernel(&walker)) add_parameter(unit, begin, end, symbol);
+    if (in_kernel(&walker))
+      add_parameter(unit, begin, end, symbol);
+    else if (symbol)
+      symbol->argument = ka_argument_of(definition->function, position);
   }
   walk_block(&walker, definition->body);
   ka_leave_scope(unit, outer);

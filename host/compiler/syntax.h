@@ -56,5 +56,6 @@ long ka_cost_at(const ka_unit *unit, int at);
 // The stages of ka_unit_new, in order.
 void ka_outline(ka_unit *unit);                               // outline.c
 void ka_walk(ka_unit *unit, const ka_definition *definition); // statement.c
+void ka_check_agreement(ka_unit *unit);                       // agreement.c
 void ka_discount_short_loops(ka_unit *unit);                  // loop.c
 void ka_find_affine(ka_unit *unit);                           // affine.c

@@ -64,6 +64,7 @@ static void analyse(ka_unit *unit) {
   for (int i = 0; i < unit->definition_count; i++)
     if (unit->definitions[i]->body && ka_unit_keeps(unit, unit->definitions[i]))
       ka_walk(unit, unit->definitions[i]);
+  ka_check_agreement(unit);
   summarise_parameters(unit);
   ka_discount_short_loops(unit);
   ka_find_affine(unit);

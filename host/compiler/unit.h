@@ -22,19 +22,23 @@ typedef struct ka_symbol {
   struct ka_symbol *shadowed, *previous; // with the same name; in order of declaration
   bool is_type;
   ka_ctype type;
-  bool is_struct; // or a union, of the source's own
-  int rank;       // of an array declared with its sizes
-  int parameter;  // its position among the kernel's, or -1
-  bool guarded;   // an array parameter or a `local` array, whose accesses are checked
-  bool is_index;  // starts as ka_index()
-  bool modified;  // assigned to, or its address taken
-  bool accessed;  // at a site
-  unsigned varies;
+  bool is_struct;             // or a union, of the source's own
+  int rank;                   // of an array declared with its sizes
+  int parameter;              // its position among the kernel's, or -1
+  bool guarded;               // an array parameter or a `local` array, whose accesses are checked
+  bool is_index;              // starts as ka_index()
+  bool modified;              // assigned to, or its address taken
+  bool accessed;              // at a site
+  unsigned varies;            // at the place that the walk has come to
+  unsigned differs;           // agreement.c: how it may vary anywhere
+  const unsigned *argument;   // of a helper's parameter: how what it is passed may vary
   ka_place derived;           // where a pointer first escapes the checks
   int value_begin, value_end; // what it starts as
   int term, degree;           // affine.c: its number, from 1, if affine subscripts may use it
   const ka_loop *loop;        // that it counts the turns of
 } ka_symbol;
+
+enum { KA_FOLLOWED_ARGUMENTS = 32 };
 
 // All the definitions of one name.
 typedef struct ka_function {
@@ -42,10 +46,17 @@ typedef struct ka_function {
   unsigned uses; // its own and those of all that it calls
   long cost;     // of one call, in rough instructions
   bool has_context, measuring, measured;
-  bool may_be_built_in; // so the driver may have a body for it
-  bool reached;         // from the chosen kernel
-  bool borrowed;        // from any kernel
+  bool may_be_built_in;                      // so the driver may have a body for it
+  bool reached;                              // from the chosen kernel
+  bool borrowed;                             // from any kernel
+  unsigned arguments[KA_FOLLOWED_ARGUMENTS]; // how each may vary, in any call
 } ka_function;
+
+// The last place serves all the arguments from there on.
+static inline unsigned *ka_argument_of(ka_function *function, int position) {
+  return &function
+              ->arguments[position < KA_FOLLOWED_ARGUMENTS ? position : KA_FOLLOWED_ARGUMENTS - 1];
+}
 
 // Positions count tokens.
 typedef struct ka_definition {
@@ -78,6 +89,10 @@ typedef struct {
   const ka_loop *loop;   // on its `for`
   int fences;            // fenced statements that start here
   const char *fence_end; // closes those that end here
+  // For agreement.c:
+  const ka_symbol *named; // the variable that an expression means by this name
+  unsigned parted;        // how it may vary whether, or how often, an item comes here
+  unsigned decides;       // on a condition's first token: KA_USES_BARRIER and KA_USES_SHUFFLE
 } ka_note;
 
 // A place at which a running kernel can report a fault. Sites count from 1.
@@ -134,6 +149,9 @@ typedef struct {
   int site_count;
   ka_symbol **variables; // the kernel's own, its parameters first
   int variable_count;
+  struct ka_flow *flows; // this and the next are agreement.c's
+  struct ka_decision *decisions;
+  int flow_count, decision_count;
   ka_place collective; // the first
   // The first shuffle under a branch on the lane, and under any condition of each other kind.
   ka_place lane_shuffle, varying_shuffle, partial_shuffle;

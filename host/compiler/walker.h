@@ -1,4 +1,4 @@
-// The walk through one function's body, shared by statement.c and expression.c.
+// The walk through one function's body, shared by statement.c, expression.c and their helpers.
 #pragma once
 
 #include "compiler/syntax.h"
@@ -11,6 +11,10 @@ typedef struct {
 typedef struct {
   int collectives, barriers; // the first counts shuffles too
 } ka_tally;
+
+typedef struct {
+  int begin, end;
+} ka_span;
 
 typedef struct {
   int begin, end;
@@ -28,11 +32,13 @@ typedef struct {
   int returned; // where the kernel first returns, or 0
   int choices;  // branches and loops passed that hold a collective
   ka_tally passed;
-  ka_condition last_if; // the first condition of the `if` that ended last
-  int loop_body;        // where the latest loop's body starts
-  int jumps, exits;     // exits: the jumps that may leave more than a loop
-  int bulk;             // the `;` after the latest bulky variable in scope, or 0
-  int atomic_target;    // where the latest atomic's first argument ends
+  ka_condition last_if;             // the first condition of the `if` that ended last
+  int loop_body;                    // where the latest loop's body starts
+  int jumps, exits;                 // exits: the jumps that may leave more than a loop
+  int bulk;                         // the `;` after the latest bulky variable in scope, or 0
+  int atomic_target;                // where the latest atomic's first argument ends
+  ka_span whole;                    // the outermost expression under way
+  int *open_jumps, open_jump_count; // those that no loop or `switch` has yet been the end of
 } ka_walker;
 
 // Returns the position after the statement.
@@ -48,6 +54,29 @@ bool ka_is_index(ka_unit *unit, int at, int end, const ka_symbol **alias);
 void ka_add_site(ka_unit *unit, ka_site site);
 
 _Noreturn void ka_refuse_early_return(ka_walker *walker);
+
+// agreement.c. The value of the tokens goes into something, whose differences are kept in `into`.
+void ka_note_value(ka_walker *walker, ka_span from, unsigned *into);
+
+// The value of `from` goes into the variable named at `at`, or into what it points to.
+void ka_note_store(ka_walker *walker, ka_symbol *variable, int at, ka_span from);
+
+// The tokens decide whether an item comes to the region. The running kernel can test only the
+// second.
+void ka_note_control(ka_walker *walker, ka_span from, ka_span region);
+void ka_note_condition(ka_walker *walker, ka_condition test, ka_span region);
+
+// The condition decides on all that has been walked since; if it `leaves`, by skipping that.
+void ka_note_decision(ka_walker *walker, ka_condition test, bool leaves);
+
+// jump.c. The `break`, `continue`, `return` or `goto` at `at`.
+void ka_note_jump(ka_walker *walker, int at);
+
+// A loop or a `switch` has ended. Its jumps are the open ones from `first` on.
+void ka_close_jumps(ka_walker *walker, int first, ka_span statement, bool is_switch);
+
+// Whether the jump at `at` is a `goto` to a label within the span.
+bool ka_jumps_into(const ka_walker *walker, int at, ka_span span);
 
 // loop.c. The head of a `for` that counts up by one between constants; zeros for any other.
 typedef struct {

@@ -136,6 +136,18 @@ describe("a kernel with barriers", function()
     ["loaded data"] = "if (numbers[i] <= n) { SWAP }",
     ["a helper's result"] = "if (is_before(n)) { SWAP }",
     ["a branch in a helper"] = "out[i] += swap_before(n, s);",
+    ["a helper's parameter"] = "out[i] += swap_if(s, i < n);",
+    ["a parameter that is passed on"] = "out[i] += swap_unless(i >= n, s);",
+    ["a flag that is set under a branch"] = "int in = 0; if (i < n) in = 1; if (in) { SWAP }",
+    ["a flag that is set after `&&`"] = "int in = 0; i < n && in++; if (in) { SWAP }",
+    ["a flag that may be replaced"] = "int in = i < n; if (n < 0) in = 0; if (in) { SWAP }",
+    ["a count of turns"] = "int t = 0; for (;;) { if (i + 8 * t >= n) break; t++; } if (t) { SWAP }",
+    ["a value of the turn before"] = "for (int t = 0, in = 0; t < 2; t++) { if (in) { SWAP } in = i < n; }",
+    ["a value stored through a pointer"] = "int in = 0, *p = &in; *p = i < n; if (in) { SWAP }",
+    ["a private array"] = "int in[1] = {0}; in[0] = i < n; if (in[0]) { SWAP }",
+    ["a moved pointer"] = "numbers += i; if (*numbers <= n) { SWAP }",
+    ["a scan"] = "if (ka_group_scan(add, 1) + 4 * ka_group(0) <= n) { SWAP }",
+    ["an atomic's result"] = "s[l] = 0; ka_barrier(); const int t = atomic_inc(&s[0]); ka_barrier(); if (t + 4 * ka_group(0) < n) { SWAP }",
   } do
     it("reports a group that parts ways at " .. name .. ", and no other #grind", function()
       local k = ka.kernel([[
@@ -146,6 +158,12 @@ describe("a kernel with barriers", function()
           if (ka_index() < n) { s[ka_local(0)] = ka_index() + 1; ka_barrier(); v = s[ka_local(0) ^ 1]; }
           return v;
         }
+        int swap_if(local int *s, bool wanted) {
+          int v = 0;
+          if (wanted) { s[ka_local(0)] = ka_index() + 1; ka_barrier(); v = s[ka_local(0) ^ 1]; }
+          return v;
+        }
+        int swap_unless(bool skip, local int *s) { return swap_if(s, !skip); }
         kernel void k(global int *out, global const int *numbers, int n) {
           local int s[4];
           const int i = ka_index(), l = ka_local(0);
@@ -164,14 +182,38 @@ describe("a kernel with barriers", function()
   it("tests no condition that is surely the same for the group", function()
     local k = ka.kernel(
       [[
+      void fold(local int *s, int l, int width) {
+        for (int step = width / 2; step > 0; step /= 2) { if (l < step) s[l] += s[l + step]; ka_barrier(); }
+      }
       kernel void k(global int *out, int n) {
+        local int shared, s[4];
+        fold(s, ka_local(0), KA_GROUP_SIZE);
+        if (ka_local(0) == 0) shared = n;
+        ka_barrier();
+        switch (shared) { case 1: ka_barrier(); }
+        if (ka_group_reduce(add, (int)ka_index()) > n) ka_barrier();
+        for (int j = 0; j < n; j++) if (j == ka_local(0)) break;
+        if (ka_local(0)) goto together;
+        out[ka_index()] = 2;
+      together:
         for (int step = ka_group_size(0) + ka_group(0); step > n; step /= 2) ka_barrier();
         for (int turn = 0; turn < n; turn++) { ka_barrier(); if (ka_local(0)) continue; }
         if (n > 0) ka_barrier(); else if (ka_local(0)) out[ka_index()] = 1;
       }]],
       { group = 4 }
     )
-    assert.equal(0, k:info(ka.zeros(8, "i32"), 1).checks)
+    assert.equal(0, kernels.tested_conditions(k, ka.zeros(8, "i32"), 1))
+  end)
+
+  it("follows a difference through any number of variables", function()
+    local declarations, steps = {}, {}
+    for i = 1, 100 do
+      declarations[i], steps[i] = ("int v%d = 0;"):format(i), ("v%d = v%d;"):format(i, i + 1)
+    end
+    local text =
+      "kernel void k(global int *out) { %s int v101 = ka_index(); for (;;) { %s if (v1) break; ka_barrier(); } }"
+    local k = ka.kernel(text:format(table.concat(declarations), table.concat(steps)), { group = 4 })
+    assert.equal(1, kernels.tested_conditions(k, ka.zeros(4, "i32")))
   end)
 
   local function refuses_body(body, options, ...)
@@ -216,4 +258,20 @@ describe("a kernel with barriers", function()
     )
     refuses_body("if (ka_local_index() < 2) ka_barrier();", { group = 5 }, "every item")
   end)
+
+  for name, body in pairs {
+    ["a switch"] = "switch (ka_index() % 2) { case 0: wait(); }",
+    ["a switch on data"] = "switch (x[ka_index()]) { case 0: break; default: wait(); }",
+    ["a choice"] = "x[0] = x[ka_index()] ? ka_group_reduce(add, 1) : 0;",
+    ["an `&&`"] = "if (x[ka_index()] && x[0] && ka_group_reduce(add, 1)) x[0] = 1;",
+    ["a nested break"] = "for (;;) { wait(); if (x[0]) { if (x[ka_index()]) break; } }",
+    ["a break under an else"] = "for (;;) { if (x[ka_index()]) x[0] = 1; else break; wait(); }",
+    ["a continue in a switch"] = "for (;;) { switch (x[ka_index()]) { case 1: continue; } wait(); }",
+    ["a goto"] = "if (x[ka_index()]) goto end; wait(); end: x[0] = 1;",
+    ["a goto back"] = "again: wait(); if (x[ka_index()]--) goto again;",
+  } do
+    it("is refused if " .. name .. " that cannot be tested may part the group", function()
+      refuses_body(body, { group = 5 }, ":3:", "every item", "use an `if`")
+    end)
+  end
 end)

@@ -301,6 +301,26 @@ describe("sub-groups", function()
     end
   end)
 
+  it(
+    "need no test in a branch on the sub-group, and are refused in an emulated choice on data",
+    function()
+      local out = ka.zeros(4, "i32")
+      local function kernel_of(body)
+        return ka.kernel(
+          "kernel void k(global int *x) { int v = x[ka_index()];" .. body .. "}",
+          { group = 4 }
+        )
+      end
+      local halving =
+        "if (ka_subgroup_id() == 0) for (int by = 2; by; by /= 2) v += ka_shfl_down(v, by);"
+      assert.equal(0, kernels.tested_conditions(kernel_of(halving), out))
+      if ka.device().subgroups ~= "emulated" then return end
+      refuses(function()
+        kernel_of "v = v ? ka_shfl(v, 0) : 0;"(out)
+      end, "emulated", "branch on the lane")
+    end
+  )
+
   for _, size in ipairs { 48, 100 } do
     it("sum by halving shuffles in a group of " .. size .. " #grind", function()
       local out = ka.zeros(1, "i32")

@@ -20,6 +20,14 @@ function kernels.list(count, f)
   return list
 end
 
+---How many conditions the running kernel tests for its group's agreement.
+---@param k kalua.Kernel
+---@param ... any its arguments
+---@return integer
+function kernels.tested_conditions(k, ...)
+  return select(2, k:source(...):gsub("ka_agreed%(ka_context", ""))
+end
+
 ---@param source string OpenCL C
 ---@return string path of a SPIR-V module
 function kernels.spirv(source)
