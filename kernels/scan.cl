@@ -87,20 +87,57 @@ kernel void scan(global void *result, global void *lower, global void *upper, in
 #else
 #include "fold/cpu.h"
 
+// Stores an element's result, and returns the fold of its block so far.
+KA_INLINE accumulator scan_element(global void *result, cursor at, bool exclusive, accumulator base,
+                                   accumulator before) {
+  const accumulator through = combine(before, read_element(at));
+  write_scanned(result, at, combine(base, exclusive ? before : through));
+  return through;
+}
+
+#if SHORT_LENGTH
+FULL_WIDTH
+kernel void scan(global void *result, global void *lower, global void *upper, int level,
+                 int folding, int exclusive, long slabs, long parts, long run, long width,
+                 VALUE init, CURSOR_PARAMETERS) {
+  const cursor first = FIRST_CURSOR;
+  EACH_SHORT_ROW(slab, slabs) {
+    const cursor at = short_row(first, slab);
+    accumulator total = neutral;
+#pragma unroll
+    for (int k = 0; k < SHORT_LENGTH; k++)
+      total = scan_element(result, after(at, k), exclusive, init, total);
+  }
+}
+
+#else
 // A block is scanned from the neutral value, and `base`, the fold of all before it, is joined to
 // each result. So a float sum never adds small terms in turn to a large total.
 
 #if COLUMNS
+// Up to so many flat columns are scanned one by one, which keeps their totals in registers.
+#define FEW_COLUMNS 7
+
 KA_INLINE void scan_rows(global void *result, cursor first, job current, long start, long end,
                          int width, bool exclusive, const accumulator *restrict base,
                          accumulator *restrict totals) {
+  if (!STRIDED_AXES && width <= FEW_COLUMNS) {
+    EACH_SCALAR(k, width) {
+      accumulator total = lift(first.neutral);
+#pragma unroll 4
+      for (long row = start; row < end; row++) {
+        const cursor at = seek(first, current.slab, row, current.column + k);
+        total = scan_element(result, at, exclusive, base[k], total);
+      }
+      totals[k] = total;
+    }
+    return;
+  }
   EACH_COLUMN(k, width) totals[k] = lift(first.neutral);
   for (long row = start; row < end; row++) {
     const cursor at = seek(first, current.slab, row, current.column);
     EACH_COLUMN(k, width) {
-      const accumulator before = totals[k];
-      totals[k] = combine(before, read_element(after(at, k)));
-      write_scanned(result, after(at, k), combine(base[k], exclusive ? before : totals[k]));
+      totals[k] = scan_element(result, after(at, k), exclusive, base[k], totals[k]);
     }
   }
 }
@@ -148,11 +185,8 @@ KA_INLINE accumulator scan_block(global void *result, cursor at, int count, bool
 #endif
   for (; done < count; done += STRETCH) {
     if (absorb_stretch(after(at, done), count - done, &total)) continue;
-    for (int k = done; k < min(done + STRETCH, count); k++) {
-      const accumulator before = total;
-      total = combine(before, read_element(after(at, k)));
-      write_scanned(result, after(at, k), combine(base, exclusive ? before : total));
-    }
+    for (int k = done; k < min(done + STRETCH, count); k++)
+      total = scan_element(result, after(at, k), exclusive, base, total);
   }
   return total;
 }
@@ -223,4 +257,5 @@ kernel void scan(global void *result, global void *lower, global void *upper, in
     if (folding) EACH_COLUMN(k, strip) totals[k] = carry[k];
   }
 }
+#endif
 #endif

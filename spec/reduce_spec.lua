@@ -189,6 +189,18 @@ describe("named reductions", function()
     end
   end)
 
+  it("find the first NaN or neutral value down few columns and along short rows", function()
+    local a = ka.full({ 1003, 3 }, -INF)
+    a:slice({}, 3):fill(1)
+    for _, row in ipairs { 1002, 530, 47 } do
+      a:set(NAN, row, 2)
+      a:set(2, row, 3)
+      assert.same({ 1, row, row }, a:argmax({ axis = 1 }):table())
+      assert.array_equal({ -INF, NAN, 2 }, a:max { axis = 1 })
+      assert.same({ 3, 2 }, a:argmax({ axis = 2 }):slice({ row - 1, row }):table())
+    end
+  end)
+
   it("treat infinities and zeros as NumPy does", function()
     assert.is_true(is_nan(ka.array({ INF, -INF }, "f32"):sum()))
     assert.equal(INF, ka.array({ INF, 1 }, "f32"):sum())

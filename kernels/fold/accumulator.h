@@ -25,12 +25,19 @@ KA_INLINE bool beats(VALUE value, VALUE other) {
   return (value EXTREME other) | ((value != value) & (other == other));
 }
 
-KA_INLINE accumulator combine(accumulator left, accumulator right) {
-  // Only on a GPU can `right` hold earlier elements than `left`.
-  const bool earlier = KA_GPU && right.position < left.position;
-  const bool tie_won = earlier & !beats(left.value, right.value);
+KA_INLINE accumulator better(accumulator left, accumulator right, bool right_is_earlier) {
+  const bool tie_won = right_is_earlier & !beats(left.value, right.value);
   const bool won = beats(right.value, left.value) | tie_won;
   return (accumulator){won ? right.value : left.value, won ? right.position : left.position};
+}
+
+KA_INLINE accumulator combine_unordered(accumulator left, accumulator right) {
+  return better(left, right, right.position < left.position);
+}
+
+// Only on a GPU can `right` hold earlier elements than `left`.
+KA_INLINE accumulator combine(accumulator left, accumulator right) {
+  return KA_GPU ? combine_unordered(left, right) : better(left, right, false);
 }
 
 // Position 0 suits the neutral value too: that wins only where every element equals it.
@@ -58,6 +65,7 @@ KA_INLINE accumulator lift(VALUE value) {
 typedef VALUE accumulator;
 
 #define combine combine_values
+#define combine_unordered combine_values // where BUILT_IN
 #define lift(value) (value)
 #endif
 

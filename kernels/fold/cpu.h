@@ -19,6 +19,8 @@
 // Loops over a job's columns: EACH_VALUE where the body is sure to vectorise.
 #define EACH_VALUE(k, width)                                                                       \
   INDEPENDENT_LOOP(LANES) PRAGMA(clang loop unroll(disable)) for (int k = 0; k < (width); k++)
+#define EACH_SCALAR(k, width)                                                                      \
+  PRAGMA(clang loop vectorize(disable) unroll(disable)) for (int k = 0; k < (width); k++)
 #if !COLUMNS
 #define EACH_COLUMN(k, width) for (int k = 0; k < 1; k++)
 #elif BUILT_IN && !defined(EXTREME)
@@ -62,6 +64,17 @@ KA_INLINE job next_job(job current, long parts, long columns, long line) {
   return current;
 }
 
+// Loops over an item's share of rows that are just SHORT_LENGTH long, a vector of rows at a time.
+#define EACH_SHORT_ROW(slab, slabs)                                                                \
+  const long slabs_end = (slabs) * (ka_index() + 1) / ka_range(0);                                 \
+  INDEPENDENT_LOOP(LANES)                                                                          \
+  for (long slab = (slabs)*ka_index() / ka_range(0); slab < slabs_end; slab++)
+
+KA_INLINE cursor short_row(cursor first, long slab) {
+  first.length = SHORT_LENGTH;
+  return seek(first, slab, 0, 0);
+}
+
 // Pairwise joining ------------------------------------------------------------------------------
 
 // The blocks so far, kept like the digits of a binary counter: each level holds `width` totals of
@@ -99,7 +112,7 @@ KA_INLINE void cascade_total(cascade blocks, VALUE neutral, accumulator *total) 
 
 // A block is taken in stretches of this many elements.
 #ifdef KEYED
-#define STRETCH 64
+#define STRETCH 32
 #else
 #define STRETCH ROW_BLOCK
 #endif
@@ -243,37 +256,7 @@ KA_INLINE void push_rows(cascade *blocks, cursor first, job current, long start,
   cascade_push(blocks);
 }
 
-#elif defined(EXTREME)
-// Positions cannot be tracked as fast as values compare. So this finds the block that holds the
-// extreme, and within that block the start of the first LANES elements that hold it.
-KA_INLINE long narrow_down(cursor at, long count) {
-  VALUE best = at.neutral;
-  long found = 0;
-  for (long done = 0; done < count; done += ROW_BLOCK) {
-    const VALUE value = fold_block(after(at, done), min(count - done, (long)ROW_BLOCK));
-    found = beats(value, best) ? done : found;
-    best = combine_values(best, value);
-  }
-  for (int stride = 8 * LANES; stride >= LANES; stride /= 8)
-    while (found + stride < count && beats(best, fold_block(after(at, found), stride)))
-      found += stride;
-  return found;
-}
-
-KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
-  const long start = count > LANES ? narrow_down(at, count) : 0;
-  accumulator best = read_element(after(at, start));
-#pragma clang loop unroll(disable)
-  for (long k = start + 1; k < min(count, start + LANES); k++) {
-    const VALUE value = read_value(after(at, k));
-    best.position = beats(value, best.value) ? at.position + k : best.position;
-    best.value = combine_values(best.value, value);
-  }
-  *cascade_slot(blocks) = best;
-  cascade_push(blocks);
-}
-
-#else
+#elif !defined(EXTREME)
 KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
   for (long done = 0; done < count; done += ROW_BLOCK) {
     const accumulator total = fold_block(after(at, done), min(count - done, (long)ROW_BLOCK));
@@ -286,12 +269,45 @@ KA_INLINE void push_line(cascade *blocks, cursor at, long count) {
 }
 #endif
 
-// Folds a job's `run` elements along the axis, into one total for each of its columns.
-KA_INLINE void fold_job(cursor first, job current, long run, int width, accumulator *totals) {
+// fold_span folds positions [start, end) of a job's axis, into one total for each of its columns.
+#if !COLUMNS && defined(EXTREME)
+// Positions cannot be tracked as fast as values compare. So this finds the extreme and the block
+// that holds it, then the first SEARCHED elements that hold it, and only there looks at positions.
+#define SEARCHED (8 * LANES)
+
+KA_INLINE accumulator find_in_block(cursor at, int count, VALUE best) {
+  for (; count > SEARCHED && beats(best, fold_block(at, SEARCHED)); count -= SEARCHED)
+    at = after(at, SEARCHED);
+  count = min(count, SEARCHED);
+  int found = count - 1;
+  EACH_VALUE(k, count) {
+    const int place = beats(best, read_value(after(at, k))) ? SEARCHED : k;
+    found = place < found ? place : found;
+  }
+  return read_element(after(at, found));
+}
+
+KA_INLINE void fold_span(cursor first, job current, long start, long end, int width,
+                         accumulator *totals) {
+  VALUE best = first.neutral;
+  long best_start = start;
+  for (int count; start < end; start += count) {
+    const cursor at = seek(first, current.slab, start, 0);
+    count = within_line(at, min(end - start, (long)ROW_BLOCK));
+    const VALUE value = fold_block(at, count);
+    best_start = beats(value, best) ? start : best_start;
+    best = combine_values(best, value);
+  }
+  const cursor at = seek(first, current.slab, best_start, 0);
+  *totals = find_in_block(at, within_line(at, min(end - best_start, (long)ROW_BLOCK)), best);
+}
+
+#else
+KA_INLINE void fold_span(cursor first, job current, long start, long end, int width,
+                         accumulator *totals) {
   accumulator levels[MAX_LEVELS * STRIP];
   cascade blocks = {levels, width, 0, 0};
-  const long end = min((current.part + 1) * run, first.length);
-  for (long start = current.part * run, count; start < end; start += count) {
+  for (long count; start < end; start += count) {
 #if COLUMNS
     count = min(end - start, (long)COLUMN_BLOCK);
     push_rows(&blocks, first, current, start, start + count);
@@ -303,6 +319,44 @@ KA_INLINE void fold_job(cursor first, job current, long run, int width, accumula
   }
   cascade_total(blocks, first.neutral, totals);
 }
+#endif
+
+// fold_job folds a job's `run` elements along the axis.
+#if COLUMNS && BUILT_IN && !STRIDED_AXES
+// Rows too narrow for vectors lie end to end, so LANES of them are folded as one wide row.
+#define NARROW_COLUMNS (3 * LANES)
+
+// The total of the rows that came `turn`th in the wide rows, if there were `turns` from `start` on.
+KA_INLINE accumulator as_turn(accumulator total, long start, int turns, int turn) {
+#ifdef EXTREME
+  total.position = start + total.position * turns + turn;
+#endif
+  return total;
+}
+
+KA_INLINE void fold_job(cursor first, job current, long run, int width, accumulator *totals) {
+  const long start = current.part * run, end = min(start + run, first.length);
+  const int turns = first.columns <= NARROW_COLUMNS && end - start >= 4 * LANES ? LANES : 1;
+  const long rows = turns > 1 ? (end - start) / LANES : end - start;
+  cursor wide = seek(first, current.slab, start, current.column);
+  wide.columns *= turns;
+  fold_span(wide, (job){0}, 0, rows, width * turns, totals);
+  EACH_COLUMN(k, width) totals[k] = as_turn(totals[k], start, turns, 0);
+  for (int turn = 1; turn < turns; turn++) EACH_SCALAR(k, width) {
+      const accumulator other = as_turn(totals[turn * width + k], start, turns, turn);
+      totals[k] = combine_unordered(totals[k], other);
+    }
+  for (long row = start + rows * turns; row < end; row++) EACH_SCALAR(k, width) {
+      totals[k] = combine(totals[k], read_element(seek(first, current.slab, row, k)));
+    }
+}
+
+#else
+KA_INLINE void fold_job(cursor first, job current, long run, int width, accumulator *totals) {
+  const long start = current.part * run;
+  fold_span(first, current, start, min(start + run, first.length), width, totals);
+}
+#endif
 
 // Where a job's first total goes in an array of shape {slabs, parts, columns}.
 KA_INLINE long job_index(job current, long parts, long columns) {

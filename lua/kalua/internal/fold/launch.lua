@@ -42,6 +42,7 @@ local function defines_for(fold, view)
   ---@type table<string, any>
   local defines = { COLUMNS = view.columns > 1 and 1 or 0, STRIDED_AXES = view.axes or 0 }
   defines.SCATTERED = view.steps and view.steps:find("s") and 1 or 0
+  defines.SHORT_LENGTH = fold.operator.built_in and view.short or 0
   for k = 1, #fold.form.kinds do
     defines["STEP_" .. k] = STEPS[view.steps and view.steps:sub(k, k) or "1"]:format(k)
   end
@@ -85,7 +86,7 @@ local function kernel_for(fold, view, array)
   if view.steps then
     kernels = operands.branch(operands.branch(kernels, view.steps), view.axes or 0)
   end
-  local key = view.columns > 1
+  local key = view.short or view.columns > 1
   kernels[key] = kernels[key] or build(fold, view, machine)
   return kernels[key]
 end
@@ -109,7 +110,7 @@ end
 local function cut_for_cpu(kernel, view, length, level)
   local elements = view.slabs * max(length, 1) * view.columns
   local line = view.columns > 1 and view.line or length
-  local alone = line < CPU.min_line and CPU.alone_scalars or kernel.alone
+  local alone = line < CPU.min_line and not view.short and CPU.alone_scalars or kernel.alone
   local launcher = kernel.launcher
   if level > 0 or elements <= alone then return launcher, 1, 1, length, view.line end
   -- Small operands may broadcast to a long job, which the host could not tell from a brief one.
