@@ -2,7 +2,7 @@
 
 local ffi = require "ffi"
 local ka = require "kalua"
-local refuses = require "spec.support.refuses"
+local refuses = require "spec.support.refusal_by_text"
 local support = require "spec.support"
 
 local RANGES = {

@@ -1,5 +1,5 @@
 local ka = require "kalua"
-local refused = require "spec.support.refused"
+local refused = require "spec.support.refusal_by_pattern"
 local support = require "spec.support"
 local views = require "spec.support.views"
 

@@ -1,5 +1,5 @@
 local ka = require "kalua"
-local refused = require "spec.support.refused"
+local refused = require "spec.support.refusal_by_pattern"
 local state = require "kalua.internal.random_state"
 
 describe("ka.arange", function()

@@ -1,7 +1,7 @@
 -- What spec/numpy_spec.lua cannot ask NumPy, and the main cases again for where it is absent.
 
 local ka = require "kalua"
-local refused = require "spec.support.refused"
+local refused = require "spec.support.refusal_by_pattern"
 local support = require "spec.support"
 
 local NAN, INF = 0 / 0, math.huge

@@ -1,7 +1,7 @@
 -- Rarer mistakes, and input past each limit: all get an error in words, and none a compile.
 local ka = require "kalua"
 local kernels = require "spec.support.kernels"
-local refuses = require "spec.support.refuses"
+local refuses = require "spec.support.refusal_by_text"
 local support = require "spec.support"
 
 local EMPTY = "\nkernel void f(global int *x) {}"

@@ -1,5 +1,5 @@
 local ka = require "kalua"
-local refused = require "spec.support.refused"
+local refused = require "spec.support.refusal_by_pattern"
 local sorting = require "spec.support.sorting"
 local support = require "spec.support"
 

@@ -3,7 +3,7 @@
 local Array = require "kalua.internal.array"
 local core = require "kalua.core"
 local ka = require "kalua"
-local refuses = require "spec.support.refuses"
+local refuses = require "spec.support.refusal_by_text"
 local support = require "spec.support"
 
 -- Each element is its own position, so a view's values say which elements it holds.
