@@ -107,7 +107,8 @@ static bool pass_on(ka_unit *unit, ka_flow *flow, unsigned differs) {
 static void follow_flows(ka_unit *unit) {
   for (int round = 0, changed = true; changed; round++) {
     changed = false;
-    for (ka_flow *flow = unit->flows; flow < unit->flows + unit->flow_count; flow++) {
+    for (int i = 0; i < unit->flow_count; i++) {
+      ka_flow *flow = &unit->flows[i];
       const bool gives_up = round == MOST_ROUNDS && flow->into;
       changed |= pass_on(unit, flow, gives_up ? ~0u : flow_differs(unit, flow));
     }
