@@ -239,7 +239,12 @@ describe("bytes", function()
   end)
 
   it("make any byte but zero a true of 1", function()
-    assert.equal("\0\1\1", ka.from_bytes("\0\1\200", "bool"):bytes())
+    for _, turns in ipairs { 0, 1, 16, 23 } do
+      local bools = ka.from_bytes(("\0\1\200"):rep(turns), "bool")
+      assert.equal(("\0\1\1"):rep(turns), bools:bytes())
+    end
+    local flagged = ka.struct("flagged", { { "value", "u8" }, { "on", "bool" } })
+    assert.equal("\7\1\9\0", ka.from_bytes("\7\200\9\0", flagged):bytes())
   end)
 
   it("must match the shape", function()

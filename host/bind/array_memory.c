@@ -3,6 +3,7 @@
 #include "bind/device.h"
 #include "bind/value.h"
 #include "runtime/pages.h"
+#include "support/bools.h"
 
 #define MAPPING "kalua.Mapping"
 
@@ -78,11 +79,9 @@ static int l_bytes(lua_State *L) {
   return 1;
 }
 
-// Kernels count on a bool being 0 or 1.
-static void write_bools(lua_State *L, const char *bytes, size_t count) {
+static void write_bools(lua_State *L, const ka_dtype *dtype, const char *bytes, size_t count) {
   ka_mapping *mapping = ka_push_mapping(L, -1, KA_WRITE, "from_bytes");
-  uint8_t *restrict bools = mapping->data;
-  for (size_t i = 0; i < count; i++) bools[i] = bytes[i] != 0;
+  ka_settle_bools(dtype, mapping->data, bytes, count);
   ka_close_mapping(L, mapping, "from_bytes");
   lua_pop(L, 1);
 }
@@ -108,8 +107,8 @@ static int l_from_bytes(lua_State *L) {
              ka_shape_describe(ndim, shape).text, dtype->name, needed, length);
 
   const ka_array *array = ka_push_new_array(L, device, dtype, ndim, shape, operation);
-  if (dtype->id == KA_BOOL)
-    write_bools(L, bytes, length);
+  if (ka_dtype_holds(dtype, KA_BOOL))
+    write_bools(L, dtype, bytes, length / dtype->size);
   else if (!ka_array_write(array, bytes, &error))
     ka_raise(L, "from_bytes: %s", error.message);
   return 1;

@@ -1,6 +1,7 @@
 #include "formats/npy_read.h"
 
 #include "formats/pieces.h"
+#include "support/bools.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -144,28 +145,9 @@ static bool read_moved(ka_npy_reader *reader, void *elements, int64_t count, ka_
   return good;
 }
 
-static bool holds_bits(const uint8_t *bytes, int64_t count) {
-  uint64_t all = 0, word;
-  int64_t i = 0;
-  for (; i + (int64_t)sizeof word <= count; i += sizeof word) {
-    memcpy(&word, bytes + i, sizeof word);
-    all |= word;
-  }
-  for (; i < count; i++) all |= bytes[i];
-  return (all & ~0x0101010101010101u) == 0;
-}
-
-// To NumPy any byte but 0 is true, and a mask made by a view may hold 255. Kernels need 1.
-static void settle_bools(const ka_dtype *dtype, uint8_t *first, size_t step, int64_t count) {
-  for (int i = 0; i < dtype->field_count; i++)
-    settle_bools(dtype->fields[i].dtype, first + dtype->fields[i].offset, step, count);
-  if (dtype->id != KA_BOOL || (step == 1 && holds_bits(first, count))) return;
-  for (int64_t i = 0; i < count; i++) first[(size_t)i * step] = first[(size_t)i * step] != 0;
-}
-
 bool ka_npy_read_elements(ka_npy_reader *reader, void *elements, int64_t count, ka_error *error) {
   if (!read_moved(reader, elements, count, error)) return false;
-  settle_bools(reader->dtype, elements, reader->dtype->size, count);
+  ka_settle_bools(reader->dtype, elements, elements, (size_t)count);
   return true;
 }
 
