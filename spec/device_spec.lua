@@ -169,7 +169,7 @@ describe("the environment #once", function()
         function(a, b) a:cumsum { out = b } end,
       } do
         local _, message = pcall(call, here, there)
-        assert(message:find ":to%(", message)
+        assert(message:find ":to%(" and message:find " 1 %(" and message:find " 2 %(", message)
       end
       print((there * there):sum())]]
     local result = run(source, { POCL_DEVICES = "pthread pthread" })

@@ -32,8 +32,9 @@ static void check_same_device(lua_State *L, const char *operation, const ka_arra
                               const ka_array *b) {
   const ka_device *first = a->storage->device, *second = b->storage->device;
   if (first == second) return;
-  ka_raise(L, "%s: the arrays are on different devices, %s and %s; move one with :to(device)",
-           operation, first->name, second->name);
+  ka_raise(
+      L, "%s: the arrays are on different devices, %d (%s) and %d (%s); move one with :to(device)",
+      operation, first->position + 1, first->name, second->position + 1, second->name);
 }
 
 // (operation, array, array)

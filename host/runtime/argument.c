@@ -32,10 +32,12 @@ bool ka_argument_check(const ka_signature *signature, int position, const ka_arg
   const ka_array *array = argument->array;
   if (!array->storage)
     return ka_argument_fail(signature, position, error, "the array has been freed");
-  if (array->storage->device != device)
+  const ka_device *own = array->storage->device;
+  if (own != device)
     return ka_argument_fail(signature, position, error,
-                            "the array is on %s, but the first is on %s; copy it with a:to(device)",
-                            array->storage->device->name, device->name);
+                            "the array is on device %d (%s), but the first is on device %d (%s); "
+                            "copy it with a:to(device)",
+                            own->position + 1, own->name, device->position + 1, device->name);
   if (type->space == KA_SPACE_CONSTANT && array->storage->bytes > device->max_constant)
     return ka_argument_fail(signature, position, error,
                             "%zu bytes are over the %" PRIu64
