@@ -277,6 +277,75 @@ describe("a subscript within short loops", function()
   end)
 end)
 
+describe("a subscript that is a loop's counter", function()
+  -- The loop stores in `x`, the middle four of twelve zeros; `ends` holds its bounds.
+  local function launch(loop, first, last)
+    local all = ka.zeros(12, "i32")
+    local text = "kernel void f(global int *x, global int *ends, global const int *ones) { %s }"
+    local ok, message = pcall(function()
+      local ends = ka.array({ first, last }, "i32")
+      ka.kernel(text:format(loop)):over(1, all:slice { 5, 8 }, ends, ka.ones(9, "i32"))
+      ka.sync()
+    end)
+    assert.equal(0, all:slice({ 1, 4 }):count() + all:slice({ 9, 12 }):count(), loop)
+    return ok and all:slice({ 5, 8 }):table() or message:match "index (%S+) is out of bounds"
+  end
+
+  local function plain(type, bound)
+    return ("for (%s k = ends[0]; k < %s; k++) x[k] = ones[k];"):format(type, bound or "ends[1]")
+  end
+
+  it("reaches both ends of the shortest array, and no further #grind", function()
+    for _, type in ipairs { "int", "long", "uint", "size_t" } do
+      assert.same({ 1, 1, 1, 1 }, launch(plain(type), 0, 4))
+      assert.same({ 0, 1, 1, 0 }, launch(plain(type), 1, 3))
+      assert.same({ 0, 0, 0, 0 }, launch(plain(type), 7, 7))
+      assert.equal("4", launch(plain(type), 0, 5))
+    end
+    assert.equal("-1", launch(plain "int", -1, 3))
+  end)
+
+  it("may be left early by a loop whose bound is too large", function()
+    local loop = "for (int k = ends[0]; k < ends[1]; k++) { if (k == 3) break; x[k] = 1; }"
+    assert.same({ 1, 1, 1, 0 }, launch(loop, 0, 100))
+  end)
+
+  it("evaluates the bound once a turn", function()
+    assert.same({ 1, 1, 0, 0 }, launch(plain("int", "ends[1]--"), 0, 4))
+  end)
+
+  local HEAD = "for (int k = ends[0]; k < ends[1]; k++) "
+  for name, loop in pairs {
+    ["the body raises the bound"] = HEAD .. "{ x[k] = 1; ends[1]++; }",
+    ["the body raises the counter"] = HEAD .. "{ k += 4; x[k] = 1; }",
+    ["it does so through a pointer"] = HEAD .. "{ int *p = &k; *p += 4; x[k] = 1; }",
+    ["the bound moves the counter"] = plain("int", "(k += 4, 4) + 1"),
+    ["another variable hides the counter"] = HEAD .. "{ int k = 4; x[k] = 1; }",
+    ["a constant hides it"] = HEAD .. "{ enum { k = 4 }; x[k] = 1; }",
+    ["the test goes on after the bound"] = plain("int", "ends[1] || k < 6"),
+    ["the test takes in the bound"] = "for (int k = ends[0]; k <= ends[1] + 1; k++) x[k] = 1;",
+    ["a negative bound turns unsigned"] = plain("uint", "-ends[1]"),
+    ["the bound is wider than the counter"] = plain("int", "(1L << 32) + ends[1]"),
+    ["the bound is a fraction"] = plain("int", "ends[1] + 1.5f"),
+  } do
+    it("is reported when " .. name, function()
+      assert.equal("4", launch(loop, 0, 3))
+    end)
+  end
+
+  -- The counter then has no set value, so there is no outcome to test.
+  it("keeps its checks where a jump may enter the loop", function()
+    local function is_counted(loop)
+      local k = ka.kernel("kernel void f(global int *x, global int *ends) {" .. loop .. "}")
+      return k:source(ka.zeros(4, "i32"), ka.zeros(4, "i32")):find ", !ka_covered," ~= nil
+    end
+    assert.is_false(is_counted("if (ends[2]) goto in;" .. HEAD .. "if (k) in: x[k] = 1;"))
+    assert.is_false(is_counted("switch (ends[2]) { case 0:" .. HEAD .. "{ case 1: x[k] = 1; } }"))
+    local sweeps = require("kalua.core").traits(ka.device()).sweeps
+    assert.equal(sweeps, is_counted(HEAD .. "x[k] = 1;"))
+  end)
+end)
+
 describe("a subscript that only seems to be in bounds", function()
   local ITEMS = 100000 -- so that a sweep's stretches are long, whatever the kernel
 

@@ -1,6 +1,9 @@
-// Finds the short loops: `for (int k = A; k < B; k++)` between small constants, with no other loop
-// or collective inside. PoCL unrolls nothing unasked, and a sweep vectorises only once they are
-// gone.
+// Finds two kinds of loop that count up by one, with no other loop or collective inside.
+//
+// A short loop is `for (int k = A; k < B; k++)` between small constants. PoCL unrolls nothing
+// unasked, and a sweep vectorises only once they are gone.
+//
+// A counted loop has any A and B. One test of those stands in for the checks of the subscripts `k`.
 #include "compiler/condition.h"
 #include "compiler/walker.h"
 
@@ -32,16 +35,18 @@ static bool steps_by_one(const ka_unit *unit, const ka_word *name, int at, int e
 }
 
 ka_count ka_read_count(ka_unit *unit, ka_symbol *counter, int test, int step, int close) {
-  int64_t first, last;
   if (counter->value_end != test - 1 || ka_token_at(unit, test)->word != counter->word ||
-      !ka_reads(unit, test + 1, "< <=") || !steps_by_one(unit, counter->word, step, close) ||
-      !read_constant(unit, counter->value_begin, counter->value_end, &first) ||
-      !read_constant(unit, test + 2, step - 1, &last))
+      !ka_reads(unit, test + 1, "< <=") || !steps_by_one(unit, counter->word, step, close))
     return (ka_count){0};
+  const ka_count other = {counter, test, step, 0, 0};
+  int64_t first, last;
+  if (!read_constant(unit, counter->value_begin, counter->value_end, &first) ||
+      !read_constant(unit, test + 2, step - 1, &last))
+    return other;
   const int64_t turns = last - first + ka_reads(unit, test + 1, "<=");
   const ka_dtype *dtype = counter->type.dtype;
   const bool may_wrap = first < 0 && dtype && dtype->id != KA_I32 && dtype->id != KA_I64;
-  return turns < 1 || may_wrap ? (ka_count){0} : (ka_count){counter, (int)first, (int)turns};
+  return turns < 1 || may_wrap ? other : (ka_count){counter, test, step, (int)first, (int)turns};
 }
 
 // A `goto` from outside would come to it with any value in the counter.
@@ -71,14 +76,52 @@ static bool has_own_hint(const ka_unit *unit, int at) {
           ka_reads(unit, unit->notes[at - 1].match - 1, "__attribute__"));
 }
 
-void ka_note_loop(ka_unit *unit, ka_count count, int at, int end) {
+static bool note_short(ka_unit *unit, ka_count count, int at, int end) {
   const long turn = unrolled_cost(unit, ka_after(unit, at + 1), end);
   const long added = turn * (count.turns - 1);
-  if (turn == NOT_SHORT || turn + added > MOST_COST || unit->unrolled + added > MOST_IN_ALL) return;
+  if (turn == NOT_SHORT || turn + added > MOST_COST || unit->unrolled + added > MOST_IN_ALL)
+    return false;
   unit->unrolled += added;
   ka_loop *loop = ka_job_alloc(&unit->job, sizeof *loop);
   *loop = (ka_loop){count.first, count.turns, end, turn + added, has_own_hint(unit, at)};
   unit->notes[at].loop = count.counter->loop = loop;
+  return true;
+}
+
+// Unlike ka_find, this looks inside brackets too.
+static bool holds_any(const ka_unit *unit, int at, int end, const char *texts) {
+  while (at < end && !ka_reads(unit, at, texts)) at++;
+  return at < end;
+}
+
+// Whether the whole test is `k < B`, and the only way into the body is through it.
+static bool is_counted(const ka_unit *unit, ka_count count, int body, int end) {
+  static const char looser[] = "< > <= >= == != & ^ | && || ? , = += -= *= /= %= &= |= ^= <<= >>=";
+  const int bound = count.test + 2, bound_end = count.step - 1;
+  return ka_reads(unit, count.test + 1, "<") && bound < bound_end &&
+         count.counter->value_begin < count.counter->value_end &&
+         ka_find(unit, bound, bound_end, looser) == bound_end &&
+         !holds_any(unit, bound, bound_end, "{") &&
+         !holds_any(unit, body, end, "for while do case default") &&
+         !holds_any(unit, unit->kernel->body, unit->kernel->end, "goto");
+}
+
+static void note_counted(ka_unit *unit, ka_count count, int body) {
+  ka_counted *counted = ka_job_alloc(&unit->job, sizeof *counted);
+  *counted = (ka_counted){count.test, count.step, unit->site_count, unit->site_count};
+  for (; counted->first_site > 1 && unit->sites[counted->first_site - 1].token >= body;) {
+    ka_site *site = &unit->sites[--counted->first_site];
+    if (site->array && site->array->parameter >= 0 && site->end == site->begin + 1 &&
+        unit->notes[site->begin].symbol == count.counter)
+      site->counted = unit->notes[count.test - 1].counted = counted;
+  }
+  if (unit->notes[count.test - 1].counted) unit->notes[count.test - 1].role = KA_ROLE_COUNTED;
+}
+
+void ka_note_loop(ka_unit *unit, ka_count count, int at, int end) {
+  const int body = ka_after(unit, at + 1);
+  if (count.turns && note_short(unit, count, at, end)) return;
+  if (is_counted(unit, count, body, end)) note_counted(unit, count, body);
 }
 
 void ka_discount_short_loops(ka_unit *unit) {

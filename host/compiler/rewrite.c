@@ -73,10 +73,19 @@ static bool is_live(const ka_writer *w, int site) {
   return site && ka_site_is_live(&w->unit->sites[site], w->variant);
 }
 
+static bool is_covered(const ka_writer *w, int site) {
+  return w->unit->sites[site].counted && w->variant->layout == KA_LAYOUT_SWEPT && is_live(w, site);
+}
+
 static void write_index(ka_writer *w, int site, int at, int end) {
   if (is_live(w, site)) {
-    KA_WRITE(w, "KA_CHECK(%d, %s, ", site,
-             w->plan->probes && w->unit->sites[site].is_affine ? "!ka_sure" : "true");
+    KA_WRITE(w, "KA_CHECK(%d, ", site);
+    if (w->plan->probes && w->unit->sites[site].is_affine)
+      KA_WRITE(w, "!ka_sure, ");
+    else if (is_covered(w, site))
+      KA_WRITE(w, "!ka_covered, ");
+    else
+      KA_WRITE(w, "true, ");
     ka_write_length(w, &w->unit->sites[site]);
     KA_WRITE(w, ", ");
   }
@@ -237,6 +246,25 @@ static int write_agreed(ka_writer *w, int number) {
   return site->end;
 }
 
+// From the end of a counted loop's declaration to the end of its test.
+static int write_counted(ka_writer *w, int at) {
+  const ka_counted *counted = w->unit->notes[at].counted;
+  const char *counter = w->unit->tokens.at[counted->test].word->text;
+  int covered = 0;
+  for (int site = counted->first_site; site < counted->end_site; site++) {
+    if (!is_covered(w, site)) continue;
+    if (!covered++) KA_WRITE(w, ", KA_COUNTED_START(%s); KA_COUNTED_TEST(%s, ", counter, counter);
+    KA_WRITE(w, "KA_COUNTED_WITHIN(");
+    ka_write_length(w, &w->unit->sites[site]);
+    KA_WRITE(w, ") ");
+  }
+  KA_WRITE(w, covered ? "," : ";");
+  if (!covered) return at + 1;
+  ka_write_tokens(w, counted->test + 2, counted->step - 1);
+  KA_WRITE(w, ")");
+  return counted->step - 1;
+}
+
 static int write_plain(ka_writer *w, int at) {
   const ka_unit *unit = w->unit;
   const ka_token *token = &unit->tokens.at[at];
@@ -275,6 +303,7 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
     case KA_ROLE_NONE:
     case KA_ROLE_AGREED:
     case KA_ROLE_DECLARED: at = write_plain(w, at); break;
+    case KA_ROLE_COUNTED: at = write_counted(w, at); break;
     case KA_ROLE_SUBSCRIPT:
     case KA_ROLE_AT: at = write_access(w, at); break;
     default: at = write_prelude_call(w, at);

@@ -16,6 +16,12 @@ typedef struct {
   bool has_hint; // the source says how to unroll it
 } ka_loop;
 
+// A loop `for (int k = A; k < B; k++)` with other bounds, in which `k` alone is a subscript.
+typedef struct {
+  int test, step;           // where those parts of its head start
+  int first_site, end_site; // those in its body
+} ka_counted;
+
 // A declared name. Inner scopes shadow outer ones.
 typedef struct ka_symbol {
   ka_word *word;
@@ -76,6 +82,7 @@ typedef enum {
   KA_ROLE_REPORT,
   KA_ROLE_AGREED,   // on the token before a condition that the whole group must agree on
   KA_ROLE_DECLARED, // on the `;` after arrays are declared
+  KA_ROLE_COUNTED,  // on the `;` before the test of such a loop
 } ka_role;
 
 // What the generator must know of one token.
@@ -86,9 +93,10 @@ typedef struct {
   int count;   // DECLARED: how many symbols, going back from `symbol`
   int earlier; // DECLARED: the last such note in scope that has bulky names, or 0
   ka_symbol *symbol;
-  const ka_loop *loop;   // on its `for`
-  int fences;            // fenced statements that start here
-  const char *fence_end; // closes those that end here
+  const ka_loop *loop;       // on its `for`
+  const ka_counted *counted; // COUNTED
+  int fences;                // fenced statements that start here
+  const char *fence_end;     // closes those that end here
   // For agreement.c:
   const ka_symbol *named; // the variable that an expression means by this name
   unsigned parted;        // how it may vary whether, or how often, an item comes here
@@ -105,8 +113,9 @@ typedef struct {
   bool is_index;          // the subscript is ka_index(),
   const ka_symbol *alias; // or this name for it
   bool is_affine;
-  bool only_if_emulated; // a condition around shuffles, and no barrier
-  bool leaves;           // a condition that skips them when it holds
+  const ka_counted *counted; // whose counter the subscript is
+  bool only_if_emulated;     // a condition around shuffles, and no barrier
+  bool leaves;               // a condition that skips them when it holds
 } ka_site;
 
 typedef struct {

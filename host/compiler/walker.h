@@ -78,14 +78,15 @@ void ka_close_jumps(ka_walker *walker, int first, ka_span statement, bool is_swi
 // Whether the jump at `at` is a `goto` to a label within the span.
 bool ka_jumps_into(const ka_walker *walker, int at, ka_span span);
 
-// loop.c. The head of a `for` that counts up by one between constants; zeros for any other.
+// loop.c. The head of a `for` that counts up by one; zeros for any other.
 typedef struct {
   ka_symbol *counter;
-  int first, turns;
+  int test, step;   // where those parts start
+  int first, turns; // between small constants; else 0
 } ka_count;
 
 // `counter` is what the head declares, and the rest are where its parts start and end.
 ka_count ka_read_count(ka_unit *unit, ka_symbol *counter, int test, int step, int close);
 
-// Notes the loop at `at` if it is short. Its body must have left the counter alone.
+// Notes the loop at `at` if it is short or counted. Its body must have left the counter alone.
 void ka_note_loop(ka_unit *unit, ka_count count, int at, int end);

@@ -41,6 +41,21 @@ static void ka_report(global ka_fault *fault, uint tag, uint site, long index, l
     ka_subscript;                                                                                  \
   })
 
+// The head of `for (int k = A; k < B; k++)`, whose test also sets ka_covered if the subscript `k`
+// needs no check on this turn. B may change; where it does not, the driver's compiler makes a copy
+// of the loop that has no checks. A B of a wider type could let k wrap round, and so gains nothing.
+#define KA_COUNTED_START(k) ka_counted_from = k, ka_covered = 0
+#define KA_COUNTED_WITHIN(length) ka_room = (ulong)(length) < ka_room ? (length) : ka_room;
+#define KA_COUNTED_TEST(k, limits, ...)                                                            \
+  ({                                                                                               \
+    const __auto_type ka_counted_to = (__VA_ARGS__);                                               \
+    ulong ka_room = sizeof k < 8 ? INT_MAX : LONG_MAX;                                             \
+    limits;                                                                                        \
+    ka_covered = __builtin_types_compatible_p(__typeof__(k), __typeof__(k + ka_counted_to)) &      \
+                 (ka_counted_from >= 0) & (ka_counted_to <= (__typeof__(k))ka_room);               \
+    k < ka_counted_to;                                                                             \
+  })
+
 // The element that an access names, or the sink if one of its checks fails.
 #define KA_OR_SINK(sink, ...)                                                                      \
   (*({                                                                                             \
