@@ -147,7 +147,6 @@ KA_INLINE void tally_stretch(global TOTAL *rows, long pitch, int spread, binning
 }
 
 // Each part has rows of its own, with a place after the last bin for the samples that miss.
-FULL_WIDTH
 kernel void histogram(global void *result, global void *tallies, int step, long size, long run,
                       long copies, long pitch, int spread, global const EDGE *edges, int count,
                       EDGE scale, global const void *samples, global const void *weights) {

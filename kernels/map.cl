@@ -17,7 +17,7 @@ KA_INLINE void stream_piece(global RESULT *to, const uint16 *piece) {
 
 #define ARRAY_AT(k, STORED, TYPE, DECODE) , ELEMENTS(k, STORED) + at
 
-FULL_WIDTH kernel void map(global void *out, long size, int large OPERAND_PARAMETERS) {
+kernel void map(global void *out, long size, int large OPERAND_PARAMETERS) {
   const run own = own_run(size, 512);
   for (long at = own.begin, end = own.end; at < end;) {
     uint16 piece[512 / LINE];

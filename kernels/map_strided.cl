@@ -76,7 +76,7 @@ KA_INLINE INDEX tile_offset(const tile *here, axis_list strides) {
   }
 #define ARRAY_RUN(k, STORED, TYPE, DECODE) , from##k + (line * step##k)
 
-FULL_WIDTH kernel void map_strided(PARAMETERS) {
+kernel void map_strided(PARAMETERS) {
   const run own = own_run(tiles, 1);
   for (long number = own.begin; number < own.end; number++) {
     const tile here = find_tile(number, shape, tile_columns, tile_rows);

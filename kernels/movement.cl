@@ -41,7 +41,7 @@ KA_INLINE long checked_position(global const INDEX *indices, long number, long l
 #define SHORT_ROW 16
 
 // A step is a row of `inner` elements.
-FULL_WIDTH kernel void take(global void *values, global const void *array, LAYOUT_PARAMETERS) {
+kernel void take(global void *values, global const void *array, LAYOUT_PARAMETERS) {
   const run own = own_run(outer * count, 1);
   for (long row = own.begin; row < own.end;) {
     const long layer = row / count, first = row % count, end = min(count, first + own.end - row);

@@ -52,7 +52,6 @@ KA_INLINE void fold_parts(global const accumulator *lower, cursor first, job cur
   cascade_total(parts, first.neutral, totals);
 }
 
-FULL_WIDTH
 kernel void reduce(global void *target, global const void *lower, int level, long slabs, long parts,
                    long run, long width, VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;

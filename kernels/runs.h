@@ -22,7 +22,7 @@ KA_INLINE run own_run(long steps, long multiple) {
 // Goes before a loop whose passes touch different elements, to run them `lanes` at a time.
 #define INDEPENDENT_LOOP(lanes) PRAGMA(clang loop vectorize(assume_safety) vectorize_width(lanes))
 
-// Goes on a kernel. LLVM would otherwise halve the widest vectors.
+// Goes on a function that is not inlined. LLVM would otherwise halve the widest vectors.
 #define FULL_WIDTH __attribute__((min_vector_width(8 * KA_VECTOR_BYTES)))
 
 // Such a device has one address space, so a run may be read or written in private memory instead.

@@ -231,7 +231,6 @@ KA_INLINE void scan_parts(global accumulator *lower, cursor first, job current, 
 
 // The first part needs no carry, so the folding launch scans it outright; and nothing needs the
 // last part's total. Each launch thus leaves out one part, which spares a few cores much reading.
-FULL_WIDTH
 kernel void scan(global void *result, global void *lower, global void *upper, int level,
                  int folding, int exclusive, long slabs, long parts, long run, long width,
                  VALUE init, CURSOR_PARAMETERS) {

@@ -7,7 +7,7 @@
 
 typedef struct {
   ka_argument arguments[KA_MAX_PARAMETERS];
-  _Alignas(8) unsigned char values[8192];
+  _Alignas(8) unsigned char values[KA_MAX_VALUE_BYTES];
 } ka_call;
 
 // The device of the first array among the values from `first` on, else the current one.

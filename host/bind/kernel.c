@@ -210,7 +210,8 @@ static int l_info(lua_State *L) {
   ka_launch launch;
   ka_error error;
   prepare(L, 2, NULL, &call, &launch);
-  const ka_entry *entry = ka_launch_entry(&launch, &error);
+  ka_lane lane;
+  const ka_entry *entry = ka_launch_entry(&launch, &lane, &error);
   if (!entry) ka_raise(L, "%s", error.message);
   const uint64_t scratch = ka_scratch_total(&launch.signature, launch.arguments);
   char key[17];

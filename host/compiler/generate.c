@@ -66,6 +66,8 @@ void ka_write_declaration(ka_writer *w, int position) {
 void ka_write_hidden_parameter(ka_writer *w, ka_hidden hidden) {
   if (hidden.kind == KA_HIDDEN_FAULT)
     KA_WRITE(w, "global ka_fault *");
+  else if (hidden.kind == KA_HIDDEN_ADDRESS)
+    KA_WRITE(w, "global ulong *");
   else
     KA_WRITE(w, hidden.kind == KA_HIDDEN_OFFSET ? "long "
                 : hidden.kind == KA_HIDDEN_TAG  ? "uint "
@@ -89,32 +91,35 @@ static void write_attributes(ka_writer *w) {
     KA_WRITE(w, "__attribute__((vec_type_hint(uint4)))\n");
 }
 
-static void write_signature(ka_writer *w) {
+void ka_write_arguments(ka_writer *w, bool declared, const char *before, const char *between) {
+  const int own = w->unit->parameter_count;
+  for (int i = 0; i < own + w->plan->count; i++) {
+    KA_WRITE(w, "%s%s", i ? between : "", before);
+    if (i >= own)
+      (declared ? ka_write_hidden_parameter : ka_write_hidden)(w, w->plan->hidden[i - own]);
+    else if (declared)
+      write_raw_parameter(w, i);
+    else
+      KA_WRITE(w, "ka_raw_%s", w->unit->parameters[i].name);
+  }
+}
+
+void ka_write_signature(ka_writer *w) {
   const ka_variant *variant = w->variant;
   int group[3] = {ka_variant_group_size(variant), 1, 1};
   for (int d = 0; d < variant->ndims && variant->layout == KA_LAYOUT_DIRECT; d++)
     group[d] = variant->group[variant->ndims - 1 - d];
-  ka_write_line(w, w->unit->tokens.at[w->unit->kernel->name].place);
   KA_WRITE(w, "kernel __attribute__((reqd_work_group_size(%d, %d, %d)))\n", group[0], group[1],
            group[2]);
-  if (variant->layout == KA_LAYOUT_SWEPT && !w->unit->source->embedded)
-    KA_WRITE(w, "KA_WIDEST_VECTORS ");
   if (variant->shuffle == KA_SHUFFLE_EXTENSION)
     KA_WRITE(w, "__attribute__((intel_reqd_sub_group_size(%d)))\n", variant->subgroup);
   write_attributes(w);
   KA_WRITE(w, "void " KA_KERNEL_PREFIX "%s(", w->unit->name);
-  for (int i = 0; i < w->unit->parameter_count; i++) {
-    write_raw_parameter(w, i);
-    KA_WRITE(w, ", ");
-  }
-  for (int i = 0; i < w->plan->count; i++) {
-    KA_WRITE(w, i ? ", " : "\n    ");
-    ka_write_hidden_parameter(w, w->plan->hidden[i]);
-  }
+  ka_write_arguments(w, true, "", ", ");
   KA_WRITE(w, ") {\n");
 }
 
-static void write_context(ka_writer *w) {
+void ka_write_context(ka_writer *w) {
   bool has_slots = w->unit->uses & KA_USES_SLOTS;
   if (has_slots) KA_WRITE(w, "  local ulong ka_slots[KA_SLOTS];\n");
   if (w->plan->votes) KA_WRITE(w, "  local int ka_votes[2];\n");
@@ -127,14 +132,11 @@ static void write_context(ka_writer *w) {
   KA_WRITE(w, "  KA_CONTEXT = &ka_self;");
 }
 
-void ka_write_entry(ka_writer *w) {
-  write_signature(w);
-  write_context(w);
-}
-
 static void write_grouped(ka_writer *w) {
   const ka_unit *unit = w->unit;
-  ka_write_entry(w);
+  ka_write_line(w, unit->tokens.at[unit->kernel->name].place);
+  ka_write_signature(w);
+  ka_write_context(w);
   if (!(unit->uses & (KA_USES_ACTIVE | KA_USES_COLLECTIVE)))
     KA_WRITE(w, "\n  if (!ka_active()) return;");
   w->indent = 1;

@@ -47,7 +47,8 @@ typedef enum {
   KA_HIDDEN_FIRST_GROUP, // folded: where this launch starts, by hardware dimension
   KA_HIDDEN_STRETCH,     // swept: the items that one work-item runs
   KA_HIDDEN_FAULT,       // a buffer
-  KA_HIDDEN_TAG,         // uint
+  KA_HIDDEN_TAG, // uint
+  KA_HIDDEN_ADDRESS,     // callable: a buffer for the function's address, written if the stretch is 0
 } ka_hidden_kind;
 
 typedef struct {
@@ -58,9 +59,13 @@ typedef struct {
   bool reports; // can write to the fault record
   bool probes;  // is swept, and tests some subscripts only at the ends of a row
   bool votes;   // tests that a group agrees on some condition
+  bool callable; // is swept, and has a function that takes its arguments as one block
   int count;
-  ka_hidden hidden[KA_MAX_PARAMETERS * (3 + 2 * KA_MAX_DIMS) + KA_MAX_DIMS + 5];
+  ka_hidden hidden[KA_MAX_PARAMETERS * (3 + 2 * KA_MAX_DIMS) + KA_MAX_DIMS + 6];
 } ka_plan;
+
+// In such a block, each argument starts at a multiple of this many bytes.
+enum { KA_SLOT_BYTES = 8 };
 
 void ka_plan_make(const ka_unit *unit, const ka_variant *variant, ka_plan *plan);
 

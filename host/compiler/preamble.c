@@ -25,6 +25,8 @@ static void write_constants(ka_writer *w) {
       {"SWEPT", variant->layout == KA_LAYOUT_SWEPT},
       {"ROW", variant->row},
       {"PROBES", w->plan->probes},
+      {"CALLABLE", w->plan->callable},
+      {"SLOT_BYTES", KA_SLOT_BYTES},
       {"DIRECT", variant->layout == KA_LAYOUT_DIRECT},
       {"RUNS_INACTIVE", (w->unit->uses & KA_USES_ACTIVE) != 0},
       {"SINKS", ka_uses_sinks(w->unit)},

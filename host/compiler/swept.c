@@ -157,15 +157,51 @@ static void write_report(ka_writer *w) {
               "ka_lengths[KA_MISS_SITE(ka_least)]);\n");
 }
 
+// The user's attributes are a kernel's, but the width of vectors must be said of the loop itself.
+static void write_tuning(ka_writer *w) {
+  ka_write_line(w, w->unit->tokens.at[w->unit->kernel->name].place);
+  KA_WRITE(w, w->unit->source->embedded ? "KA_FULL_VECTORS " : "KA_WIDEST_VECTORS ");
+}
+
+static void write_sweep(ka_writer *w) {
+  ka_write_context(w);
+  KA_WRITE(w, "\n  long ka_least = KA_NO_MISS;\n  KA_SWEEP\n");
+  if (w->plan->reports) write_report(w);
+  KA_WRITE(w, "}");
+}
+
+static void write_as_kernel(ka_writer *w) {
+  ka_write_signature(w);
+  KA_WRITE(w, "  const size_t ka_share = get_global_id(0);\n");
+  write_sweep(w);
+}
+
+// The sweep is a function, ka_call unpacks a block of arguments for it, and the kernel either goes
+// through ka_call or tells the host where that is.
+static void write_as_function(ka_writer *w) {
+  KA_WRITE(w, "KA_APART void ka_sweep(size_t ka_share, ");
+  ka_write_arguments(w, true, "", ", ");
+  KA_WRITE(w, ") {\n");
+  write_sweep(w);
+  KA_WRITE(w, "\ntypedef struct __attribute__((packed)) {\n  ");
+  ka_write_arguments(w, true, "KA_SLOT ", ";\n  ");
+  KA_WRITE(w, ";\n} ka_block;\nKA_APART void ka_call(const ka_block *block, size_t share) {\n"
+              "  ka_sweep(share, ");
+  ka_write_arguments(w, false, "block->", ", ");
+  KA_WRITE(w, ");\n}\n");
+  ka_write_signature(w);
+  KA_WRITE(w, "  KA_CALL_OR_TELL(");
+  ka_write_arguments(w, false, "", ", ");
+  KA_WRITE(w, ")\n}");
+}
+
 void ka_write_swept(ka_writer *w) {
   begin_function(w, "void ka_body(KA_CONTEXT, ka_miss *ka_missed, bool ka_sure");
   ka_write_tokens(w, w->unit->kernel->body, w->unit->kernel->end);
   if (w->plan->probes) write_probe(w);
   KA_WRITE(w, "\n#define KA_ARGUMENTS ");
   write_list(w, false);
-  ka_write_entry(w);
-  KA_WRITE(w, "\n  long ka_least = KA_NO_MISS;\n  KA_SWEEP\n");
-  if (w->plan->reports) write_report(w);
-  KA_WRITE(w, "}");
+  write_tuning(w);
+  (w->plan->callable ? write_as_function : write_as_kernel)(w);
   w->place = (ka_place){0};
 }

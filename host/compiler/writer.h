@@ -51,8 +51,14 @@ void ka_write_initial_value(ka_writer *writer, int position);
 
 void ka_write_hidden_parameter(ka_writer *writer, ka_hidden hidden);
 
-// The kernel's signature, its opening brace, and ka_context.
-void ka_write_entry(ka_writer *writer);
+// All the kernel's arguments, the hidden ones too: `declared` with their types, or only named.
+void ka_write_arguments(ka_writer *writer, bool declared, const char *before, const char *between);
+
+// The kernel's signature and its opening brace.
+void ka_write_signature(ka_writer *writer);
+
+// The declaration of ka_context.
+void ka_write_context(ka_writer *writer);
 
 // The whole kernel, in the swept layout.
 void ka_write_swept(ka_writer *writer);

@@ -4,6 +4,8 @@
 #include "compiler/parameter.h"
 #include "runtime/array.h"
 
+enum { KA_MAX_VALUE_BYTES = 8192 }; // of all the arguments of a launch that are no pointers
+
 typedef struct {
   const ka_dtype *dtype; // of the parameter, once generics are settled; NULL if it has none
   const ka_array *array;

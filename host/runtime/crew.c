@@ -11,8 +11,6 @@
 
 #define WATCH_SECONDS 300e-6 // for the next launch, before a hand sleeps
 #define SPIN_SECONDS 20e-6   // of any wait, before other threads may have the core
-// Between the hands' enqueues. Two at once meet at the driver's locks, where one goes to sleep.
-#define STAGGER_SECONDS 1e-6
 
 enum { CACHE_LINE = 64 };
 
@@ -24,13 +22,12 @@ typedef struct {
   bool started; // if its thread could not be, the others take its shares
   sem_t wake_up;
   pthread_t thread;
-  cl_command_queue queue;
+  
 } hand;
 
 static struct {
   _Alignas(CACHE_LINE) atomic_int unfinished;
-  atomic_int status;
-  cl_kernel kernel; // or, if NULL, the task
+  
   ka_crew_task *task;
   const void *data;
   _Alignas(CACHE_LINE) atomic_bool resting;
@@ -65,21 +62,10 @@ static bool take_share(hand *owner, size_t *share) {
   return false;
 }
 
-static void do_share(const hand *self, size_t share) {
-  if (!crew.kernel) {
-    crew.task(crew.data, share - 1);
-    return;
-  }
-  const size_t one = 1;
-  cl_int status =
-      clEnqueueNDRangeKernel(self->queue, crew.kernel, 1, &share, &one, &one, 0, NULL, NULL);
-  if (status != CL_SUCCESS) crew.status = status;
-}
-
 static void work(hand *self) {
   for (int i = 0; i < crew.count; i++)
     for (size_t share; take_share(&crew.hands[(self - crew.hands + i) % crew.count], &share);) {
-      do_share(self, share);
+      crew.task(crew.data, share);
       crew.unfinished--;
     }
 }
@@ -101,24 +87,17 @@ static void wake(hand *other) {
 }
 
 static void *serve(void *self) {
-  const double delay = STAGGER_SECONDS * (double)((hand *)self - crew.hands);
-  for (; !crew.closing; await_launch(self)) {
-    for (const double start = ka_seconds(); relax(start) < delay;) continue;
-    work(self);
-  }
+  for (; !crew.closing; await_launch(self)) work(self);
   return NULL;
 }
 
 // Starts as many hands as it can. Signals for the process stay with the calling thread.
-static void hire(ka_device *device) {
-  crew.hands = aligned_alloc(CACHE_LINE, (size_t)device->compute_units * sizeof(hand));
+static void hire(int count) {
+  crew.hands = aligned_alloc(CACHE_LINE, (size_t)count * sizeof(hand));
   if (!crew.hands) return;
-  int count = 0;
-  for (; count < device->compute_units; count++) {
-    crew.hands[count] = (hand){
-        .queue = clCreateCommandQueue(device->context, device->ids[KA_LANE_INLINE], 0, NULL)};
-    if (!crew.hands[count].queue) break;
-    sem_init(&crew.hands[count].wake_up, 0, 0);
+  for (hand *h = crew.hands; h < crew.hands + count; h++) {
+    *h = (hand){0};
+    sem_init(&h->wake_up, 0, 0);
   }
   crew.count = count;
   sigset_t blocked, before;
@@ -131,28 +110,28 @@ static void hire(ka_device *device) {
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-cl_int ka_crew_run(ka_device *device, cl_kernel kernel, int shares) {
-  if (!crew.hands) hire(device);
-  if (crew.count == 0) return CL_OUT_OF_HOST_MEMORY;
-  const uint64_t hands = (uint64_t)(shares < crew.count ? shares : crew.count);
-  crew.kernel = kernel;
-  crew.status = CL_SUCCESS;
-  crew.unfinished = shares;
-  crew.resting = false;
-  for (uint64_t i = 0; i < hands; i++)
-    crew.hands[i].shares =
-        (1 + i * (uint64_t)shares / hands) | (1 + (i + 1) * (uint64_t)shares / hands) << 32;
+static void share_out(uint64_t shares) {
+  const uint64_t hands = shares < (uint64_t)crew.count ? shares : (uint64_t)crew.count;
+  crew.unfinished = (int)shares;
+  if (crew.resting) crew.resting = false;
+  for (uint64_t i = hands; i-- > 0;)
+    crew.hands[i].shares = (i * shares / hands) | ((i + 1) * shares / hands) << 32;
   for (uint64_t i = 1; i < hands; i++) wake(&crew.hands[i]);
   work(crew.hands);
+  if (!crew.unfinished) return;
   for (const double start = ka_seconds(); crew.unfinished;) relax(start);
-  return crew.status;
 }
 
-void ka_crew_split(ka_device *device, ka_crew_task *task, const void *data, int parts) {
+void ka_crew_split(const ka_device *device, ka_crew_task *task, const void *data, int parts) {
+  const bool is_shared = parts > 1 && device->traits.target.callable;
+  if (is_shared && !crew.hands) hire(device->compute_units);
+  if (!is_shared || !crew.hands) {
+    for (int part = 0; part < parts; part++) task(data, (size_t)part);
+    return;
+  }
   crew.task = task;
   crew.data = data;
-  if (device->ids[KA_LANE_INLINE] && ka_crew_run(device, NULL, parts) == CL_SUCCESS) return;
-  for (int part = 0; part < parts; part++) task(data, (size_t)part);
+  share_out((uint64_t)parts);
 }
 
 void ka_crew_rest(void) {
@@ -164,7 +143,7 @@ void ka_crew_close(void) {
   for (int i = 1; i < crew.count; i++) wake(&crew.hands[i]);
   for (int i = 1; i < crew.count; i++)
     if (crew.hands[i].started) pthread_join(crew.hands[i].thread, NULL);
-  for (int i = 0; i < crew.count; i++) clReleaseCommandQueue(crew.hands[i].queue);
+  
   free(crew.hands);
   crew.hands = NULL;
   crew.count = 0;

@@ -85,7 +85,7 @@ static void *close_all(void *unused) {
     if (!device->context || !ka_queue_close(device)) continue;
     ka_error error;
     if (!ka_fault_check(device, &error)) fprintf(stderr, "kalua: %s\n", error.message);
-    if (device->ids[KA_LANE_INLINE]) ka_crew_close();
+    ka_crew_close();
     ka_fault_close(device);
     ka_program_close(device);
     ka_staging_close(device);

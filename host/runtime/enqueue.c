@@ -4,6 +4,7 @@
 #include "runtime/profile.h"
 #include "runtime/queue.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -54,15 +55,11 @@ bool ka_check_local_limit(const ka_device *device, uint64_t bytes, const char *t
 
 static bool submit(ka_entry *entry, const ka_ndrange *range, const char *title, cl_event *event,
                    ka_error *error) {
-  static const size_t from_one[3] = {1};
   ka_device *device = entry->device;
   if (entry->lane == KA_LANE_MAIN) ka_crew_rest();
   cl_int status =
-      entry->lane == KA_LANE_INLINE && range->is_swept && range->items[0] > 1 && !event
-          ? ka_crew_run(device, entry->kernel, (int)range->items[0])
-          : clEnqueueNDRangeKernel(device->queues[entry->lane], entry->kernel, range->ndims,
-                                   range->is_swept ? from_one : NULL, range->items,
-                                   range->group[0] ? range->group : NULL, 0, NULL, event);
+      clEnqueueNDRangeKernel(device->queues[entry->lane], entry->kernel, range->ndims, NULL,
+                             range->items, range->group[0] ? range->group : NULL, 0, NULL, event);
   if (status == CL_SUCCESS)
     return entry->lane == KA_LANE_INLINE || ka_queue_submitted(device, error);
   ka_cl_fail(error, "launching", status);
@@ -110,27 +107,61 @@ static bool start_on_main_lane(ka_entry *entry, const ka_ndrange *range, const c
   return started;
 }
 
-// Lasts until the machine code is made. The driver's variables stay set that long, and the process
-// cannot exit under a compiler that is still at work on another thread.
+// The driver's variables stay set until the machine code is made.
+static bool begin_first_launch(ka_entry *entry, const char *title, ka_error *error) {
+  if (!ka_queue_drain(entry->device, error)) return false;
+  if (entry->compiled_here) ka_program_announce(title, true);
+  ka_traits_begin_compile(&entry->device->traits);
+  return true;
+}
+
+// `range` is NULL if the launch failed.
+static void end_first_launch(ka_entry *entry, const ka_ndrange *range, bool is_over,
+                             const char *title) {
+  const bool was_slow = entry->compiled_here;
+  if (range) entry->shapes[entry->shape_count++ % KA_REMEMBERED_SHAPES] = shape_of(range);
+  if (range && is_over && was_slow) ka_entry_save(entry);
+  ka_traits_end_compile(&entry->device->traits);
+  if (was_slow) ka_program_announce(title, false);
+}
+
+// Lasts until the machine code is made, so that the process cannot exit under a compiler that is
+// still at work on another thread.
 static bool submit_first(ka_entry *entry, const ka_ndrange *range, const char *title,
                          ka_error *error) {
-  ka_device *device = entry->device;
-  if (!ka_queue_drain(device, error)) return false;
+  if (!begin_first_launch(entry, title, error)) return false;
   const bool is_slow = entry->compiled_here, is_inline = entry->lane == KA_LANE_INLINE;
   const double start = ka_profile_begin();
-  if (is_slow) ka_program_announce(title, true);
-  ka_traits_begin_compile(&device->traits);
   bool over = is_inline;
   // Only an event tells the kernel's time from the compile's, so a profile takes one inline too.
-  cl_event *event = ka_profile_event(device, KA_PROFILE_KERNEL, title, 0);
+  cl_event *event = ka_profile_event(entry->device, KA_PROFILE_KERNEL, title, 0);
   bool started = is_inline ? submit(entry, range, title, event, error)
                            : start_on_main_lane(entry, range, title, event, &over, error);
-  if (started) entry->shapes[entry->shape_count++ % KA_REMEMBERED_SHAPES] = shape_of(range);
-  if (started && over && is_slow) ka_entry_save(entry);
-  ka_traits_end_compile(&device->traits);
-  if (is_slow) ka_program_announce(title, false);
+  end_first_launch(entry, started ? range : NULL, over, title);
   if (is_slow) ka_profile_end_launch_compile(start, title);
   return started;
+}
+
+// PoCL unloads the libraries of kernels that it has not run lately, unless others hold them too.
+static bool hold_function(ka_entry *entry, void *address, const char *title, ka_error *error) {
+  Dl_info found;
+  if (dladdr(address, &found)) entry->library = dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+  if (!entry->library)
+    return KA_FAIL(error, "%s: the driver's machine code is not in a shared library", title);
+  memcpy(&entry->function, &address, sizeof address);
+  return true;
+}
+
+bool ka_enqueue_for_function(ka_entry *entry, const ka_storage *answer, const char *title,
+                             ka_error *error) {
+  static const ka_ndrange one_item = {1, {1}, {1}};
+  if (!begin_first_launch(entry, title, error)) return false;
+  const double start = entry->compiled_here ? ka_profile_begin() : 0;
+  const bool ran = submit(entry, &one_item, title, NULL, error) &&
+                   ka_queue_drain_firmly(entry->device, error);
+  end_first_launch(entry, ran ? &one_item : NULL, true, title);
+  ka_profile_end(start, KA_PROFILE_COMPILE, title, 0);
+  return ran && hold_function(entry, *(void **)answer->host, title, error);
 }
 
 bool ka_enqueue(ka_entry *entry, const ka_ndrange *range, const char *title, ka_error *error) {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "runtime/program.h"
+#include "runtime/storage.h"
 
 typedef struct {
   cl_uint ndims;
   size_t items[3];
   size_t group[3]; // all zero: the driver chooses
-  bool is_swept;   // groups of one, numbered from 1, which the crew may share out
+  
 } ka_ndrange;
 
 // Each returns OpenCL's status. A small value that is already set is not set again.
@@ -19,6 +20,11 @@ cl_int ka_set_scratch(ka_entry *entry, int position, size_t bytes);
 bool ka_check_group_limit(uint64_t size, uint64_t limit, const char *title, ka_error *error);
 bool ka_check_local_limit(const ka_device *device, uint64_t bytes, const char *title,
                           ka_error *error);
+
+// Runs a callable kernel whose arguments ask for its address in `answer`, and sets the entry's
+// function.
+bool ka_enqueue_for_function(ka_entry *entry, const ka_storage *answer, const char *title,
+                             ka_error *error);
 
 // Starts the kernel. On the main lane the caller must then stamp the storages that it uses.
 bool ka_enqueue(ka_entry *entry, const ka_ndrange *range, const char *title, ka_error *error);

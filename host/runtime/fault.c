@@ -12,7 +12,7 @@ struct ka_faults {
     ka_fault_record record;
     char bytes[BUFFER_BYTES];
   } host; // the buffer itself where memory is shared, else a copy of it
-  cl_mem buffer;
+  ka_storage storage; // not from the pool
   ka_instance *watched;
   uint32_t last_tag;
 };
@@ -23,7 +23,8 @@ static bool open_faults(ka_device *device, ka_error *error) {
   memset(faults, 0, sizeof *faults);
   cl_int status;
   cl_mem_flags flags = device->traits.shared_memory ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
-  faults->buffer = clCreateBuffer(device->context, flags, BUFFER_BYTES, &faults->host, &status);
+  faults->storage.host = faults->host.bytes;
+  faults->storage.buffer = clCreateBuffer(device->context, flags, BUFFER_BYTES, &faults->host, &status);
   if (status != CL_SUCCESS) {
     free(faults);
     ka_cl_fail(error, "making the fault record", status);
@@ -33,7 +34,7 @@ static bool open_faults(ka_device *device, ka_error *error) {
   return true;
 }
 
-cl_mem ka_fault_watch(ka_instance *instance, const char *label, ka_error *error) {
+const ka_storage *ka_fault_watch(ka_instance *instance, const char *label, ka_error *error) {
   ka_device *device = instance->reading->device;
   if (!device->faults && !open_faults(device, error)) return NULL;
   struct ka_faults *faults = device->faults;
@@ -45,7 +46,7 @@ cl_mem ka_fault_watch(ka_instance *instance, const char *label, ka_error *error)
   }
   instance->label[0] = '\0';
   if (label) strncat(instance->label, label, sizeof instance->label - 1);
-  return faults->buffer;
+  return &faults->storage;
 }
 
 static void stop_watching(struct ka_faults *faults) {
@@ -78,7 +79,7 @@ bool ka_fault_check(ka_device *device, ka_error *error) {
   ka_fault_record *record = &faults->host.record;
   cl_command_queue queue = device->queues[KA_LANE_MAIN];
   const bool is_copy = !device->traits.shared_memory;
-  cl_int status = is_copy ? clEnqueueReadBuffer(queue, faults->buffer, CL_TRUE, 0, sizeof *record,
+  cl_int status = is_copy ? clEnqueueReadBuffer(queue, faults->storage.buffer, CL_TRUE, 0, sizeof *record,
                                                 record, 0, NULL, NULL)
                           : CL_SUCCESS;
   if (status != CL_SUCCESS) return ka_cl_fail(error, "reading the fault record", status);
@@ -87,7 +88,7 @@ bool ka_fault_check(ka_device *device, ka_error *error) {
     describe(faults, *record, error);
     *record = (ka_fault_record){0};
     if (is_copy)
-      clEnqueueWriteBuffer(queue, faults->buffer, CL_TRUE, 0, sizeof *record, record, 0, NULL,
+      clEnqueueWriteBuffer(queue, faults->storage.buffer, CL_TRUE, 0, sizeof *record, record, 0, NULL,
                            NULL);
   }
   stop_watching(faults);
@@ -97,7 +98,7 @@ bool ka_fault_check(ka_device *device, ka_error *error) {
 void ka_fault_close(ka_device *device) {
   if (!device->faults) return;
   stop_watching(device->faults);
-  clReleaseMemObject(device->faults->buffer);
+  clReleaseMemObject(device->faults->storage.buffer);
   free(device->faults);
   device->faults = NULL;
 }

@@ -29,9 +29,13 @@ static bool has_users_loop(const ka_launch *launch) {
   return unit->uses & KA_USES_LOOP && !unit->source->embedded;
 }
 
-// Only the swept layout can be shared among the crew.
+// Only such a kernel can be shared among the crew.
+static bool is_callable(const ka_launch *launch) {
+  return launch->instance->plan.callable;
+}
+
 static bool is_paced(const ka_launch *launch) {
-  return has_users_loop(launch) && launch->variant.layout == KA_LAYOUT_SWEPT;
+  return has_users_loop(launch) && is_callable(launch);
 }
 
 // Infinite where nothing is known.
@@ -52,7 +56,7 @@ static double estimate_work(const ka_launch *launch) {
 static bool is_brief(const ka_launch *launch) {
   const ka_device *device = launch->reading->device;
   const ka_unit *unit = launch->reading->unit;
-  if (!device->ids[KA_LANE_INLINE] || device->exported) return false;
+  if (!(is_callable(launch) || device->ids[KA_LANE_INLINE]) || device->exported) return false;
   if (launch->options->inlining != KA_INLINE_IF_BRIEF)
     return launch->options->inlining == KA_INLINE_ALWAYS;
   const bool may_trap =
@@ -60,10 +64,11 @@ static bool is_brief(const ka_launch *launch) {
   if (may_trap || unit->uses & KA_USES_PRINTF) return false;
   if (is_paced(launch)) return isfinite(launch->instance->pace.seconds);
   return estimate_work(launch) <=
-         (launch->variant.layout == KA_LAYOUT_SWEPT ? SHARED_WORK : BRIEF_WORK);
+         (is_callable(launch) ? SHARED_WORK : BRIEF_WORK);
 }
 
-// Each lane needs its own build, so a kernel starts on the lane that its first launch suits.
+// A kernel that is not callable needs a build for each lane, so it starts on the one that its first
+// launch suits.
 static bool choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error) {
   static unsigned streak;
   ka_device *device = launch->reading->device;
@@ -76,7 +81,7 @@ static bool choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error)
   }
   if (!ka_queue_idle(device) && entries[KA_LANE_MAIN] && ++streak < BRIEF_STREAK) return true;
   streak = 0;
-  if (!entries[KA_LANE_INLINE]) {
+  if (!is_callable(launch) && !entries[KA_LANE_INLINE]) {
     bool may_compile = !entries[KA_LANE_MAIN] || instance->brief_launches >= LAUNCHES_BEFORE_BUILD;
     if ((instance->brief_launches++ == 0 || may_compile) &&
         !ka_instance_build(instance, KA_LANE_INLINE, !may_compile, ka_launch_label(launch), error))
@@ -95,7 +100,7 @@ static int64_t count_shares(const ka_launch *launch) {
   const double worth = estimate_work(launch) / SHARE_WORK;
   const bool is_cut_up =
       unit->source->embedded && unit->uses & KA_USES_LOOP && launch->count <= most;
-  if (units == 1 || (worth < 2 && !is_cut_up)) return 1;
+  if (units == 1 || !is_callable(launch) || (worth < 2 && !is_cut_up)) return 1;
   if (is_cut_up) return launch->count;
   const double hands = fmin(worth, 2 * sqrt(worth)); // each starts a little after the last
   if (hands < (double)units) return (int64_t)hands;

@@ -1,7 +1,9 @@
 #include "runtime/launch.h"
 
+#include "runtime/crew.h"
 #include "runtime/enqueue.h"
 #include "runtime/fault.h"
+#include "runtime/profile.h"
 
 #include <stdio.h>
 
@@ -9,7 +11,9 @@
 typedef struct {
   const ka_launch *launch;
   ka_entry *entry;
-  cl_mem faults;
+  ka_lane lane;
+  const ka_storage *faults, *answer;
+  char *block; // where the next argument goes in a plain call; NULL for the driver
   bool has_sinks; // there is room for a spare element after each scratch array
   int64_t stretch, first_group[3];
 } enqueueing;
@@ -26,29 +30,45 @@ bool ka_launch_prepare(ka_launch *launch, ka_error *error) {
   return launch->instance;
 }
 
-ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error) {
+ka_entry *ka_launch_entry(ka_launch *launch, ka_lane *lane, ka_error *error) {
+  if (!ka_launch_choose_lane(launch, lane, error)) return NULL;
   ka_entry **entries = launch->instance->entries;
-  ka_lane lane;
-  if (!ka_launch_choose_lane(launch, &lane, error)) return NULL;
-  if (!entries[lane] &&
-      !ka_instance_build(launch->instance, lane, false, ka_launch_label(launch), error))
+  const ka_lane built = launch->instance->plan.callable ? KA_LANE_MAIN : *lane;
+  if (!entries[built] &&
+      !ka_instance_build(launch->instance, built, false, ka_launch_label(launch), error))
     return NULL;
-  return entries[lane];
+  return entries[built];
 }
 
-static cl_int set_argument(const enqueueing *e, int position) {
+static inline cl_int put_value(enqueueing *e, int position, const void *value, size_t bytes) {
+  if (!e->block) return ka_set_value(e->entry, position, value, bytes);
+  if (bytes <= KA_SLOT_BYTES && bytes % 4 == 0)
+    bytes == 4 ? memcpy(e->block, value, 4) : memcpy(e->block, value, 8);
+  else
+    memcpy(e->block, value, bytes);
+  e->block += (bytes + KA_SLOT_BYTES - 1) / KA_SLOT_BYTES * KA_SLOT_BYTES;
+  return CL_SUCCESS;
+}
+
+static cl_int put_storage(enqueueing *e, int position, const ka_storage *storage) {
+  if (!e->block) return ka_set_buffer(e->entry, position, storage ? storage->buffer : NULL);
+  const char *address = storage ? storage->host : NULL;
+  return put_value(e, position, (const void *)&address, sizeof address);
+}
+
+static cl_int put_argument(enqueueing *e, int position) {
   const ka_parameter *parameter = &e->launch->signature.parameters[position];
-  ka_argument argument = e->launch->arguments[position];
-  if (argument.array) return ka_set_buffer(e->entry, position, argument.array->storage->buffer);
+  const ka_argument *argument = &e->launch->arguments[position];
+  if (argument->array) return put_storage(e, position, argument->array->storage);
   if (ka_takes_scratch(parameter)) {
-    argument.count += e->has_sinks;
-    return ka_set_scratch(e->entry, position, ka_scratch_bytes(parameter, &argument));
+    const ka_argument padded = {argument->dtype, .count = argument->count + e->has_sinks};
+    return ka_set_scratch(e->entry, position, ka_scratch_bytes(parameter, &padded));
   }
-  if (argument.dtype->id != KA_F16 || parameter->type.width > 1)
-    return ka_set_value(e->entry, position, argument.value, argument.bytes);
+  if (argument->dtype->id != KA_F16 || parameter->type.width > 1)
+    return put_value(e, position, argument->value, argument->bytes);
   const float widened =
-      (float)ka_half_to_double(*(const uint16_t *)argument.value); // no driver need take a half
-  return ka_set_value(e->entry, position, &widened, sizeof widened);
+      (float)ka_half_to_double(*(const uint16_t *)argument->value); // no driver need take a half
+  return put_value(e, position, &widened, sizeof widened);
 }
 
 static int64_t hidden_value(const enqueueing *e, ka_hidden hidden) {
@@ -68,36 +88,67 @@ static int64_t hidden_value(const enqueueing *e, ka_hidden hidden) {
   }
 }
 
-static cl_int set_hidden(const enqueueing *e, int position, ka_hidden hidden) {
-  if (hidden.kind == KA_HIDDEN_FAULT) return ka_set_buffer(e->entry, position, e->faults);
+static cl_int put_hidden(enqueueing *e, int position, ka_hidden hidden) {
+  if (hidden.kind == KA_HIDDEN_FAULT) return put_storage(e, position, e->faults);
+  if (hidden.kind == KA_HIDDEN_ADDRESS) return put_storage(e, position, e->answer);
   const int64_t wide = hidden_value(e, hidden);
   const int32_t narrow = (int32_t)wide;
   if (hidden.kind == KA_HIDDEN_TAG ||
       (e->launch->variant.index32 && hidden.kind != KA_HIDDEN_OFFSET))
-    return ka_set_value(e->entry, position, &narrow, sizeof narrow);
-  return ka_set_value(e->entry, position, &wide, sizeof wide);
+    return put_value(e, position, &narrow, sizeof narrow);
+  return put_value(e, position, &wide, sizeof wide);
 }
 
-static bool enqueue(const enqueueing *e, const ka_ndrange *range, ka_error *error) {
-  const ka_launch *launch = e->launch;
-  const ka_plan *plan = &launch->instance->plan;
-  const int count = launch->signature.count;
+static bool put_arguments(enqueueing *e, ka_error *error) {
+  const ka_plan *plan = &e->launch->instance->plan;
+  const int count = e->launch->signature.count;
   cl_int status = CL_SUCCESS;
-  for (int i = 0; i < count && status == CL_SUCCESS; i++) status = set_argument(e, i);
+  for (int i = 0; i < count && status == CL_SUCCESS; i++) status = put_argument(e, i);
   for (int i = 0; i < plan->count && status == CL_SUCCESS; i++)
-    status = set_hidden(e, count + i, plan->hidden[i]);
-  if (status != CL_SUCCESS) return ka_cl_fail(error, "setting a kernel's arguments", status);
-  bool started = ka_enqueue(
-      e->entry, range,
-      ka_launch_label(launch) ? ka_launch_label(launch) : launch->reading->unit->name, error);
-  if (e->entry->lane == KA_LANE_MAIN) ka_arguments_stamp(&launch->signature, launch->arguments);
+    status = put_hidden(e, count + i, plan->hidden[i]);
+  return status == CL_SUCCESS || ka_cl_fail(error, "setting a kernel's arguments", status);
+}
+
+static const char *name_of(const ka_launch *launch) {
+  return ka_launch_label(launch) ? ka_launch_label(launch) : launch->reading->unit->name;
+}
+
+static bool enqueue(enqueueing *e, const ka_ndrange *range, ka_error *error) {
+  if (!put_arguments(e, error)) return false;
+  bool started = ka_enqueue(e->entry, range, name_of(e->launch), error);
+  if (e->lane == KA_LANE_MAIN) ka_arguments_stamp(&e->launch->signature, e->launch->arguments);
   return started;
 }
 
+static bool ask_for_function(enqueueing e, ka_error *error) {
+  ka_storage *answer = ka_storage_new(e.entry->device, sizeof(void *), error);
+  if (!answer) return false;
+  e.answer = answer;
+  e.stretch = 0;
+  const bool found =
+      put_arguments(&e, error) && ka_enqueue_for_function(e.entry, answer, name_of(e.launch), error);
+  ka_storage_release(answer);
+  return found;
+}
+
+static bool call(enqueueing *e, int shares, ka_error *error) {
+  enum { MOST_SLOTS = KA_MAX_PARAMETERS + sizeof((ka_plan){0}.hidden) / sizeof(ka_hidden) };
+  _Alignas(KA_SLOT_BYTES) char block[KA_MAX_VALUE_BYTES + MOST_SLOTS * KA_SLOT_BYTES];
+  if (!e->entry->function && !ask_for_function(*e, error)) return false;
+  e->block = block;
+  put_arguments(e, error);
+  const double start = ka_profile_begin();
+  ka_crew_split(e->entry->device, e->entry->function, block, shares);
+  ka_profile_end(start, KA_PROFILE_KERNEL, name_of(e->launch), 0);
+  return true;
+}
+
 static bool enqueue_swept(enqueueing *e, ka_error *error) {
-  e->stretch = ka_launch_stretch(e->launch, e->entry->lane);
-  return enqueue(
-      e, &(ka_ndrange){1, {(size_t)ka_divide_up(e->launch->count, e->stretch)}, {1}, true}, error);
+  e->stretch = ka_launch_stretch(e->launch, e->lane);
+  const int64_t shares = ka_divide_up(e->launch->count, e->stretch);
+  if (e->lane == KA_LANE_INLINE && e->launch->instance->plan.callable)
+    return call(e, (int)shares, error);
+  return enqueue(e, &(ka_ndrange){1, {(size_t)shares}, {1}}, error);
 }
 
 static bool enqueue_direct(enqueueing *e, ka_error *error) {
@@ -156,13 +207,13 @@ static bool check_limits(enqueueing *e, uint64_t scratch, ka_error *error) {
 }
 
 // Local arrays that fit only without their sinks are compiled so, and treated as scratch is there.
-static ka_entry *fitting_entry(ka_launch *launch, uint64_t scratch, ka_error *error) {
-  ka_entry *entry = ka_launch_entry(launch, error);
+static ka_entry *fitting_entry(ka_launch *launch, uint64_t scratch, ka_lane *lane, ka_error *error) {
+  ka_entry *entry = ka_launch_entry(launch, lane, error);
   if (!entry || scratch + entry->static_local <= launch->reading->device->local_memory)
     return entry;
   launch->variant.crowded = true;
   launch->instance = ka_reading_instance(launch->reading, &launch->variant, error);
-  return launch->instance ? ka_launch_entry(launch, error) : NULL;
+  return launch->instance ? ka_launch_entry(launch, lane, error) : NULL;
 }
 
 bool ka_launch_run(ka_launch *launch, ka_error *error) {
@@ -170,7 +221,8 @@ bool ka_launch_run(ka_launch *launch, ka_error *error) {
   if (!ka_check_local_limit(launch->reading->device, scratch, launch->signature.title, error))
     return false;
   if (launch->count == 0) return true;
-  enqueueing e = {launch, .entry = fitting_entry(launch, scratch, error)};
+  enqueueing e = {launch};
+  e.entry = fitting_entry(launch, scratch, &e.lane, error);
   if (!e.entry || !check_limits(&e, scratch, error)) return false;
   if (launch->instance->plan.reports &&
       !(e.faults = ka_fault_watch(launch->instance, ka_launch_label(launch), error)))

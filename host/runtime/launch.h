@@ -39,8 +39,8 @@ bool ka_launch_prepare(ka_launch *launch, ka_error *error);
 
 bool ka_launch_run(ka_launch *launch, ka_error *error);
 
-// The built kernel of a prepared launch, on the lane that the launch takes.
-ka_entry *ka_launch_entry(ka_launch *launch, ka_error *error);
+// The lane that a prepared launch takes, and its built kernel.
+ka_entry *ka_launch_entry(ka_launch *launch, ka_lane *lane, ka_error *error);
 
 // The stages of ka_launch_prepare, in order.
 bool ka_launch_bind(ka_launch *launch, ka_error *error);    // binding.c

@@ -3,6 +3,7 @@
 #include "runtime/profile.h"
 #include "runtime/queue.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -83,6 +84,7 @@ bool ka_entry_open(ka_entry *entry, const char *name, ka_error *error) {
 }
 
 void ka_entry_close(ka_entry *entry) {
+  if (entry->library) dlclose(entry->library);
   if (entry->kernel) clReleaseKernel(entry->kernel);
   if (entry->program) clReleaseProgram(entry->program);
 }

@@ -15,6 +15,10 @@ typedef struct ka_entry {
   uint64_t static_local; // bytes of `local` arrays
   size_t max_group_size;
 
+  // Of a callable kernel, once it has been asked: runs one share of a sweep.
+  void (*function)(const void *block, size_t share);
+  void *library; // keeps it loaded
+
   ka_cache_key key;
   bool compiled_here; // from source, so its binary is not on disk yet
   struct ka_entry *next;

@@ -107,6 +107,14 @@ bool ka_queue_drain(ka_device *device, ka_error *error) {
   return true;
 }
 
+bool ka_queue_drain_firmly(ka_device *device, ka_error *error) {
+  const bool was_interruptible = interruptible;
+  interruptible = false;
+  const bool drained = ka_queue_drain(device, error);
+  interruptible = was_interruptible;
+  return drained;
+}
+
 bool ka_queue_wait(ka_device *device, ka_error *error) {
   return ka_queue_drain(device, error) && ka_fault_check(device, error);
 }

@@ -22,6 +22,9 @@ static inline bool ka_queue_reached(const ka_device *device, uint64_t ticket) {
 // Waits for all work on the device.
 bool ka_queue_drain(ka_device *device, ka_error *error);
 
+// The same, for work that is surely short: the user cannot interrupt it.
+bool ka_queue_drain_firmly(ka_device *device, ka_error *error);
+
 // ka_queue_drain, then fails if a kernel has reported a fault. Call before showing data to a user.
 bool ka_queue_wait(ka_device *device, ka_error *error);
 

@@ -68,15 +68,15 @@ static void assume_standard(ka_device *device) {
   traits->build_flags = build_flags(device);
 }
 
-// Clang has _Float16 on every x86-64 from version 15, and on arm64 from long before.
-static bool compiles_float16(const ka_device *device) {
+// The version of LLVM that PoCL compiles with, on the processors whose code we know; else 0.
+static long llvm_version(const ka_device *device) {
 #if defined(__x86_64__) || defined(__aarch64__)
   const char *llvm =
       strstr(ka_driver_platform_text(device->platform_id, CL_PLATFORM_VERSION), "LLVM ");
-  return llvm && strtol(llvm + strlen("LLVM "), NULL, 10) >= 15;
+  return llvm ? strtol(llvm + strlen("LLVM "), NULL, 10) : 0;
 #else
   (void)device;
-  return false;
+  return 0;
 #endif
 }
 
@@ -95,7 +95,11 @@ static void know_pocl_cpu(ka_device *device, int version) {
   traits->shared_memory = true;
   traits->compiles_at_launch = true;
   traits->target.sweeps = true;
-  if (compiles_float16(device)) traits->target.half = KA_HALF_FLOAT16;
+  // Clang has _Float16 on every x86-64 from version 15, and on arm64 from long before.
+  if (llvm_version(device) >= 15) traits->target.half = KA_HALF_FLOAT16;
+  // These versions load each kernel as a shared library, and Clang lets it take a function's
+  // address from version 12.
+  traits->target.callable = version >= 3 && version <= 7 && llvm_version(device) >= 12;
   // A whole group's private data lies on one worker's stack, and nothing checks that it fits.
   traits->target.private_limit = thread_stack_size() / 2;
   // Later versions catch SIGFPE on their worker threads only.
@@ -129,7 +133,7 @@ static void know_oclgrind(ka_device *device) {
 static void pose_as_gpu(ka_device *device) {
   device->ids[KA_LANE_INLINE] = NULL;
   device->traits.shared_memory = false;
-  device->traits.target.sweeps = false;
+  device->traits.target.sweeps = device->traits.target.callable = false;
   device->traits.target.gpu_shape = true;
   device->traits.target.vector_bytes = GPU_VECTOR_BYTES;
 }

@@ -26,6 +26,7 @@ typedef struct {
   bool gpu_shape;          // many items with coalesced access, not few with long runs
   int vector_bytes;        // the widest vector register; 16 on a GPU
   bool sweeps;             // items that ignore their group run fastest as a loop of our own
+  bool callable;           // a sweep is also a plain function in this process, for the host to call
   bool seals_regions;      // branches and loops that hold a barrier must be fenced in by more
   size_t private_limit;    // bytes of private arrays that one group may hold; 0: no limit
 } ka_target;

@@ -8,6 +8,21 @@
 #else
 #define KA_WIDEST_VECTORS
 #endif
+#define KA_FULL_VECTORS __attribute__((min_vector_width(8 * KA_VECTOR_BYTES)))
+
+// Where the driver's machine code lies in this process, the host may run a stretch itself, by a
+// plain call with the arguments in one block. A launch with no stretch asks for the address.
+#if KA_CALLABLE
+extern constant char ka_call_code __asm__("ka_call"); // OpenCL C has no pointers to functions
+#define KA_APART __attribute__((noinline))
+#define KA_SLOT __attribute__((aligned(KA_SLOT_BYTES)))
+#define KA_CALL_OR_TELL(...) \
+  const ka_block ka_packed = {__VA_ARGS__}; \
+  if (ka_stretch) \
+    ka_call(&ka_packed, get_global_id(0)); \
+  else \
+    *ka_address = (ulong)&ka_call_code;
+#endif
 
 typedef struct {
   long where;
@@ -27,9 +42,9 @@ KA_INLINE long ka_least_miss(long least, ka_miss miss) {
   return packed < least ? packed : least;
 }
 
-// Moves to the start of this work-item's stretch, and returns its end. Work-items count from 1.
-KA_INLINE ka_int ka_begin_sweep(ka_item *self, ka_int stretch) {
-  ka_uint rest = self->index = (get_global_id(0) - 1) * stretch;
+// Moves to the start of a stretch, and returns its end.
+KA_INLINE ka_int ka_begin_sweep(ka_item *self, size_t share, ka_int stretch) {
+  ka_uint rest = self->index = share * stretch;
   ka_int count = 1;
 #pragma unroll
   for (int d = KA_LAST; d >= 0; d--) {
@@ -102,7 +117,8 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
 // Runs ka_body for each item of the stretch, one row at a time. The compiler defines KA_ARGUMENTS,
 // each with a comma before it.
 #define KA_SWEEP                                                                                   \
-  for (const ka_int ka_end = ka_begin_sweep(&ka_self, ka_stretch); ka_self.index < ka_end;) {      \
+  const ka_int ka_end = ka_begin_sweep(&ka_self, ka_share, ka_stretch); \
+  while (ka_self.index < ka_end) {      \
     const ka_int ka_row = ka_self.range[KA_LAST] - ka_self.place[KA_LAST];                         \
     const ka_int ka_rest = ka_end - ka_self.index;                                                 \
     const ka_int ka_count = KA_ROW ? KA_ROW : KA_NDIMS > 1 && ka_row < ka_rest ? ka_row : ka_rest; \
