@@ -6,8 +6,7 @@
 #include "runs.h"
 
 // The last element is given, since rounding could make it miss the end of the range.
-kernel void progression(global void *out, long size, VALUE first, VALUE step,
-                                   VALUE last) {
+kernel void progression(global void *out, long size, VALUE first, VALUE step, VALUE last) {
   global RESULT *to = out;
   const run own = own_run(size, 64);
   INDEPENDENT_LOOP(LANES)

@@ -76,8 +76,8 @@ KA_INLINE void store(global RESULT *to, const VALUE *values, int count) {
 }
 
 // Streams differ in their keys, none of which is the seed that a user's kernel would pass.
-kernel void draw(global void *out, long size, ulong seed, ulong stream, ulong counter,
-                            BOUND low, BOUND high) {
+kernel void draw(global void *out, long size, ulong seed, ulong stream, ulong counter, BOUND low,
+                 BOUND high) {
   global RESULT *to = out;
   const ulong key = seed + (stream + 1) * 0x9E3779B97F4A7C15, greatest = (ulong)high - low;
   const long whole = size / PER_BLOCK;

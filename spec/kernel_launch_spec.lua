@@ -177,6 +177,27 @@ describe("a launch", function()
     assert.equal(expected, x[10])
   end)
 
+  it("within the call takes every size of argument, at any position", function()
+    local pair = ka.struct("odd_pair", { { "a", "u8" }, { "b", "i16" }, { "c", "u8" } })
+    local k = ka.kernel(
+      [=[
+      kernel void k(char a, global float *out, float3 v, odd_pair p, half h, long16 w, short s) {
+        out[ka_index()] = a + v.z + p.b + p.c + (float)h + w.sf + s;
+      }]=],
+      { types = { pair }, inline = true }
+    )
+    local out, wide = ka.zeros(3), ka.arange(1, 16):table()
+    k(-1, out, { 0, 0, 20 }, { a = 9, b = 300, c = 4 }, 0.5, wide, 5000)
+    assert.equal(5339.5, out[3])
+  end)
+
+  it("within the call may print", function()
+    local result = support.script [=[
+      local k = [[kernel void k(int n) { printf("%d\n", n); }]]
+      require("kalua").kernel(k, { range = 1, inline = true })(7)]=]
+    assert.same({ 0, "7\n" }, { result.status, result.stdout })
+  end)
+
   it("makes no garbage when warm", function()
     local saxpy, x, z = ka.kernel(kernels.SAXPY), ka.zeros(64), ka.zeros(64)
     local function launch(times)

@@ -27,22 +27,24 @@ ka_array *ka_check_array(lua_State *L, int index, const char *operation) {
   return array;
 }
 
-static ka_array *push_freed_array(lua_State *L, const ka_dtype *dtype) {
+ka_array *ka_push_freed_array(lua_State *L) {
   box *made = lua_newuserdata(L, sizeof *made);
   made->tag = &tag;
   made->array.storage = NULL;
-  made->array.dtype = dtype;
+  made->array.dtype = &ka_dtypes[KA_F32];
   lua_pushlightuserdata(L, (void *)&tag);
   lua_rawget(L, LUA_REGISTRYINDEX);
   lua_setmetatable(L, -2);
   return &made->array;
 }
 
+// The storage is held meanwhile, as a finaliser may free the array that the view came from.
 ka_array *ka_push_view(lua_State *L, const ka_array *view) {
-  ka_array held = *view;
-  ka_storage_retain(held.storage);
-  ka_array *array = push_freed_array(L, held.dtype);
-  *array = held;
+  ka_array held;
+  ka_array_share(&held, view);
+  ka_array *array = ka_push_freed_array(L);
+  ka_array_share(array, &held);
+  ka_array_free(&held);
   return array;
 }
 
@@ -54,16 +56,20 @@ static void collect(lua_State *L, ka_device *device) {
   ka_storage_collected(device, ka_seconds() - start);
 }
 
+// The collector does not count as running inside a finaliser.
+void ka_collect_if_due(lua_State *L, ka_device *device, size_t bytes) {
+  if (ka_storage_wants_collection(device, bytes) && lua_gc(L, LUA_GCISRUNNING, 0))
+    collect(L, device);
+}
+
 ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dtype, int ndim,
                             const int64_t *shape, const char *operation) {
   ka_error error;
   size_t bytes;
   if (!ka_array_measure(device, dtype, ndim, shape, &bytes, &error))
     ka_raise(L, "%s: %s", operation, error.message);
-  // The collector does not count as running inside a finaliser.
-  if (ka_storage_wants_collection(device, bytes) && lua_gc(L, LUA_GCISRUNNING, 0))
-    collect(L, device);
-  ka_array *array = push_freed_array(L, dtype);
+  ka_collect_if_due(L, device, bytes);
+  ka_array *array = ka_push_freed_array(L);
   if (ka_array_new(array, device, dtype, ndim, shape, &error)) return array;
   collect(L, device);
   if (!ka_array_new(array, device, dtype, ndim, shape, &error))

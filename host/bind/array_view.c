@@ -4,32 +4,38 @@
 
 #include <inttypes.h>
 
-// Item `position` of the range at `index`.
-static int64_t range_part(lua_State *L, int index, int position, int64_t otherwise) {
-  int64_t value = otherwise;
-  lua_rawgeti(L, index, position);
-  if (!lua_isnil(L, -1) && !ka_to_integer(L, -1, &value))
-    ka_raise(L, "slice: {first, last, step} are whole numbers, not %s",
-             ka_describe_value(L, -1).text);
-  lua_pop(L, 1);
-  return value;
-}
+// A range as the user wrote it, and which of its parts are there.
+enum { FIRST, LAST, STEP, PARTS };
+typedef struct {
+  int64_t parts[PARTS];
+  bool has[PARTS];
+} range;
 
-static void check_range_keys(lua_State *L, int index) {
+static range check_range(lua_State *L, int index) {
+  range read = {0};
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
     int64_t key;
-    if (!ka_to_integer(L, -2, &key) || key < 1 || key > 3)
+    if (!ka_to_integer(L, -2, &key) || key < 1 || key > PARTS)
       ka_raise(L, "slice: a range is {first, last, step}, with no other keys");
+    if (!ka_to_integer(L, -1, &read.parts[key - 1]))
+      ka_raise(L, "slice: {first, last, step} are whole numbers, not %s",
+               ka_describe_value(L, -1).text);
+    read.has[key - 1] = true;
   }
+  return read;
+}
+
+static int64_t part_or(const range *given, int part, int64_t otherwise) {
+  return given->has[part] ? given->parts[part] : otherwise;
 }
 
 // Applies the range at `index`, which the user wrote for `axis`, to dimension `d` of the view.
 static void narrow(lua_State *L, int index, int axis, ka_array *view, int d) {
-  check_range_keys(L, index);
-  int64_t length = view->shape[d], step = range_part(L, index, 3, 1);
+  const range given = check_range(L, index);
+  int64_t length = view->shape[d], step = part_or(&given, STEP, 1);
   if (step == 0) ka_raise(L, "slice: the step for axis %d is 0", axis + 1);
-  int64_t given_first = range_part(L, index, 1, step > 0 ? 1 : length);
-  int64_t given_last = range_part(L, index, 2, step > 0 ? length : 1);
+  int64_t given_first = part_or(&given, FIRST, step > 0 ? 1 : length);
+  int64_t given_last = part_or(&given, LAST, step > 0 ? length : 1);
   int64_t first = given_first < 0 ? given_first + length + 1 : given_first;
   int64_t last = given_last < 0 ? given_last + length + 1 : given_last;
   // An empty range may stand just outside, as {1, 0} and {n + 1, n} do.

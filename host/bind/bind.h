@@ -18,6 +18,7 @@ void ka_bind_device(lua_State *L);
 void ka_bind_array(lua_State *L);
 void ka_bind_broadcast(lua_State *L);
 void ka_bind_kernel(lua_State *L);
+void ka_bind_routine(lua_State *L);
 void ka_bind_files(lua_State *L);
 void ka_bind_profile(lua_State *L);
 

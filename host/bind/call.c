@@ -1,7 +1,9 @@
 #include "bind/call.h"
 
 #include "bind/array.h"
+#include "bind/routine.h"
 #include "bind/value.h"
+#include "runtime/tape.h"
 
 #include <string.h>
 
@@ -119,6 +121,7 @@ static void read_value(reader *r, int position) {
   r->used += (argument->bytes + 7) & ~(size_t)7;
   if (r->used > sizeof r->call->values)
     refuse(r, position, "the values passed are too large; pass an array");
+  if (ka_recording) argument->varying = ka_take_varying(r->L, r->first + position);
   if (type->width == 3) memset(value, 0, argument->bytes);
   if (type->width == 1)
     read_number(r, position, r->first + position, value);

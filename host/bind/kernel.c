@@ -213,14 +213,13 @@ static int l_info(lua_State *L) {
   ka_lane lane;
   const ka_entry *entry = ka_launch_entry(&launch, &lane, &error);
   if (!entry) ka_raise(L, "%s", error.message);
-  const uint64_t scratch = ka_scratch_total(&launch.signature, launch.arguments);
   char key[17];
   snprintf(key, sizeof key, "%016" PRIx64, ka_unit_hash(launch.reading->unit));
   lua_newtable(L);
   set_string(L, "name", launch.reading->unit->name);
   set_string(L, "key", key);
   set_number(L, "max_group_size", (double)entry->max_group_size);
-  set_number(L, "local_memory", (double)entry->static_local + (double)scratch);
+  set_number(L, "local_memory", (double)entry->static_local + (double)launch.scratch);
   set_geometry(L, &launch);
   set_checks(L, &launch);
   return 1;

@@ -39,6 +39,7 @@ static int open_core(lua_State *L) {
   ka_bind_array(L);
   ka_bind_broadcast(L);
   ka_bind_kernel(L);
+  ka_bind_routine(L);
   ka_bind_files(L);
   ka_bind_profile(L);
   push_topics(L);

@@ -58,7 +58,9 @@ void ka_plan_make(const ka_unit *unit, const ka_variant *variant, ka_plan *plan)
   if (variant->layout == KA_LAYOUT_SWEPT) add(plan, KA_HIDDEN_STRETCH, 0, 0);
   if (plan->reports) add(plan, KA_HIDDEN_FAULT, 0, 0);
   if (plan->reports) add(plan, KA_HIDDEN_TAG, 0, 0);
-  plan->callable = variant->layout == KA_LAYOUT_SWEPT && unit->target->callable;
+  // Drivers add arguments of their own to a function that prints.
+  plan->callable = variant->layout == KA_LAYOUT_SWEPT && unit->target->callable &&
+                   !(unit->uses & KA_USES_PRINTF);
   if (plan->callable) add(plan, KA_HIDDEN_ADDRESS, 0, 0);
 }
 

@@ -47,8 +47,8 @@ typedef enum {
   KA_HIDDEN_FIRST_GROUP, // folded: where this launch starts, by hardware dimension
   KA_HIDDEN_STRETCH,     // swept: the items that one work-item runs
   KA_HIDDEN_FAULT,       // a buffer
-  KA_HIDDEN_TAG, // uint
-  KA_HIDDEN_ADDRESS,     // callable: a buffer for the function's address, written if the stretch is 0
+  KA_HIDDEN_TAG,         // uint
+  KA_HIDDEN_ADDRESS, // callable: a buffer for the function's address, written if the stretch is 0
 } ka_hidden_kind;
 
 typedef struct {
@@ -56,9 +56,9 @@ typedef struct {
 } ka_hidden;
 
 typedef struct {
-  bool reports; // can write to the fault record
-  bool probes;  // is swept, and tests some subscripts only at the ends of a row
-  bool votes;   // tests that a group agrees on some condition
+  bool reports;  // can write to the fault record
+  bool probes;   // is swept, and tests some subscripts only at the ends of a row
+  bool votes;    // tests that a group agrees on some condition
   bool callable; // is swept, and has a function that takes its arguments as one block
   int count;
   ka_hidden hidden[KA_MAX_PARAMETERS * (3 + 2 * KA_MAX_DIMS) + KA_MAX_DIMS + 6];

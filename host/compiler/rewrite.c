@@ -33,8 +33,9 @@ static void begin_token(ka_writer *w, int at) {
 }
 
 void ka_write_hidden(ka_writer *w, ka_hidden hidden) {
-  static const char *const names[] = {"offset", "length",      "dim",     "stride", "sink",
-                                      "range",  "first_group", "stretch", "faults", "tag", "address"};
+  static const char *const names[] = {"offset", "length", "dim",         "stride",
+                                      "sink",   "range",  "first_group", "stretch",
+                                      "faults", "tag",    "address"};
   ka_hidden_kind kind = hidden.kind;
   KA_WRITE(w, "ka_%s", names[kind]);
   if (kind == KA_HIDDEN_DIM || kind == KA_HIDDEN_STRIDE || kind == KA_HIDDEN_RANGE ||

@@ -12,6 +12,7 @@ typedef struct {
   int64_t count;     // of scratch elements
   const void *value; // with `bytes`, for a parameter that is no pointer
   size_t bytes;
+  int varying; // while taping: which of the call's numbers it is, from 1, or 0
 } ka_argument;
 
 typedef struct {

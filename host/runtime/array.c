@@ -1,5 +1,6 @@
 // Making arrays, and the arithmetic of shapes and strides.
 #include "runtime/array.h"
+#include "runtime/tape.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -54,7 +55,17 @@ bool ka_array_new(ka_array *array, ka_device *device, const ka_dtype *dtype, int
   array->offset = 0;
   lay_out_rows(array, ndim, shape);
   array->storage = ka_storage_new(device, bytes, error);
+  if (array->storage && ka_recording) ka_tape_add_array(array);
   return array->storage != NULL;
+}
+
+void ka_array_share(ka_array *array, const ka_array *view) {
+  memcpy(array, view, offsetof(ka_array, shape));
+  for (int d = 0; d < view->ndim; d++) {
+    array->shape[d] = view->shape[d];
+    array->strides[d] = view->strides[d];
+  }
+  ka_storage_retain(view->storage);
 }
 
 void ka_array_free(ka_array *array) {

@@ -24,10 +24,17 @@ bool ka_array_measure(const ka_device *device, const ka_dtype *dtype, int ndim,
 // A contiguous array whose contents are not set.
 bool ka_array_new(ka_array *array, ka_device *device, const ka_dtype *dtype, int ndim,
                   const int64_t *shape, ka_error *error);
+// Sets `array` to the same view, with a reference of its own.
+void ka_array_share(ka_array *array, const ka_array *view);
 void ka_array_free(ka_array *array);
 
 static inline size_t ka_array_bytes(const ka_array *array) {
   return (size_t)array->size * array->dtype->size;
+}
+
+// Where its first element lies in the storage, in bytes.
+static inline int64_t ka_array_start(const ka_array *array) {
+  return array->offset * (int64_t)array->dtype->size;
 }
 
 // Works out `size` and `contiguous`, after a change of shape or strides.

@@ -22,12 +22,12 @@ typedef struct {
   bool started; // if its thread could not be, the others take its shares
   sem_t wake_up;
   pthread_t thread;
-  
+
 } hand;
 
 static struct {
   _Alignas(CACHE_LINE) atomic_int unfinished;
-  
+
   ka_crew_task *task;
   const void *data;
   _Alignas(CACHE_LINE) atomic_bool resting;
@@ -143,7 +143,7 @@ void ka_crew_close(void) {
   for (int i = 1; i < crew.count; i++) wake(&crew.hands[i]);
   for (int i = 1; i < crew.count; i++)
     if (crew.hands[i].started) pthread_join(crew.hands[i].thread, NULL);
-  
+
   free(crew.hands);
   crew.hands = NULL;
   crew.count = 0;

@@ -142,11 +142,11 @@ static bool submit_first(ka_entry *entry, const ka_ndrange *range, const char *t
   return started;
 }
 
-// PoCL unloads the libraries of kernels that it has not run lately, unless others hold them too.
 static bool hold_function(ka_entry *entry, void *address, const char *title, ka_error *error) {
   Dl_info found;
-  if (dladdr(address, &found)) entry->library = dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD);
-  if (!entry->library)
+  if (entry->device->traits.unloads_kernels &&
+      !(dladdr(address, &found) &&
+        (entry->library = dlopen(found.dli_fname, RTLD_NOW | RTLD_NOLOAD))))
     return KA_FAIL(error, "%s: the driver's machine code is not in a shared library", title);
   memcpy(&entry->function, &address, sizeof address);
   return true;
@@ -157,8 +157,8 @@ bool ka_enqueue_for_function(ka_entry *entry, const ka_storage *answer, const ch
   static const ka_ndrange one_item = {1, {1}, {1}};
   if (!begin_first_launch(entry, title, error)) return false;
   const double start = entry->compiled_here ? ka_profile_begin() : 0;
-  const bool ran = submit(entry, &one_item, title, NULL, error) &&
-                   ka_queue_drain_firmly(entry->device, error);
+  const bool ran =
+      submit(entry, &one_item, title, NULL, error) && ka_queue_drain_firmly(entry->device, error);
   end_first_launch(entry, ran ? &one_item : NULL, true, title);
   ka_profile_end(start, KA_PROFILE_COMPILE, title, 0);
   return ran && hold_function(entry, *(void **)answer->host, title, error);

@@ -11,7 +11,7 @@ struct ka_faults {
   _Alignas(PAGE_BYTES) union {
     ka_fault_record record;
     char bytes[BUFFER_BYTES];
-  } host; // the buffer itself where memory is shared, else a copy of it
+  } host;             // the buffer itself where memory is shared, else a copy of it
   ka_storage storage; // not from the pool
   ka_instance *watched;
   uint32_t last_tag;
@@ -24,7 +24,8 @@ static bool open_faults(ka_device *device, ka_error *error) {
   cl_int status;
   cl_mem_flags flags = device->traits.shared_memory ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
   faults->storage.host = faults->host.bytes;
-  faults->storage.buffer = clCreateBuffer(device->context, flags, BUFFER_BYTES, &faults->host, &status);
+  faults->storage.buffer =
+      clCreateBuffer(device->context, flags, BUFFER_BYTES, &faults->host, &status);
   if (status != CL_SUCCESS) {
     free(faults);
     ka_cl_fail(error, "making the fault record", status);
@@ -79,8 +80,8 @@ bool ka_fault_check(ka_device *device, ka_error *error) {
   ka_fault_record *record = &faults->host.record;
   cl_command_queue queue = device->queues[KA_LANE_MAIN];
   const bool is_copy = !device->traits.shared_memory;
-  cl_int status = is_copy ? clEnqueueReadBuffer(queue, faults->storage.buffer, CL_TRUE, 0, sizeof *record,
-                                                record, 0, NULL, NULL)
+  cl_int status = is_copy ? clEnqueueReadBuffer(queue, faults->storage.buffer, CL_TRUE, 0,
+                                                sizeof *record, record, 0, NULL, NULL)
                           : CL_SUCCESS;
   if (status != CL_SUCCESS) return ka_cl_fail(error, "reading the fault record", status);
   const bool sound = record->tag == 0;
@@ -88,8 +89,8 @@ bool ka_fault_check(ka_device *device, ka_error *error) {
     describe(faults, *record, error);
     *record = (ka_fault_record){0};
     if (is_copy)
-      clEnqueueWriteBuffer(queue, faults->storage.buffer, CL_TRUE, 0, sizeof *record, record, 0, NULL,
-                           NULL);
+      clEnqueueWriteBuffer(queue, faults->storage.buffer, CL_TRUE, 0, sizeof *record, record, 0,
+                           NULL, NULL);
   }
   stop_watching(faults);
   return sound;

@@ -2,14 +2,11 @@
 #include "runtime/bulk.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
+#include "runtime/tape.h"
 #include "runtime/transfer.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-static size_t first_byte(const ka_array *array) {
-  return (size_t)array->offset * array->dtype->size;
-}
 
 // Gives the command just enqueued its ticket, and stamps the storages that it uses.
 static bool submit(cl_int status, ka_storage *written, ka_storage *read, ka_error *error) {
@@ -39,7 +36,7 @@ static bool fill_by_doubling(const ka_array *array, const void *element, ka_erro
   first.ndim = 0;
   ka_array_refresh(&first);
   if (!ka_array_write(&first, element, error)) return false;
-  size_t at = first_byte(array), bytes = ka_array_bytes(array);
+  size_t at = (size_t)ka_array_start(array), bytes = ka_array_bytes(array);
   for (size_t done = array->dtype->size; done < bytes; done *= 2)
     if (!enqueue_copy(array->storage, at + done, array->storage, at, MIN(done, bytes - done),
                       error))
@@ -50,9 +47,10 @@ static bool fill_by_doubling(const ka_array *array, const void *element, ka_erro
 bool ka_array_fill(const ka_array *array, const void *element, ka_error *error) {
   enum { LONGEST_PATTERN = 128 };
   ka_storage *storage = array->storage;
-  size_t at = first_byte(array), bytes = ka_array_bytes(array);
+  size_t at = (size_t)ka_array_start(array), bytes = ka_array_bytes(array);
   size_t length = period(element, array->dtype->size);
   if (bytes == 0) return true;
+  if (ka_recording) ka_tape_add_fill(array, element);
   if (storage->host) {
     if (!ka_storage_await(storage, error)) return false;
     double start = ka_profile_begin();
@@ -71,10 +69,11 @@ bool ka_array_fill(const ka_array *array, const void *element, ka_error *error) 
 
 bool ka_array_copy(const ka_array *destination, const ka_array *source, ka_error *error) {
   ka_storage *to = destination->storage, *from = source->storage;
-  size_t to_byte = first_byte(destination), from_byte = first_byte(source);
+  size_t to_byte = (size_t)ka_array_start(destination), from_byte = (size_t)ka_array_start(source);
   size_t bytes = ka_array_bytes(source);
   ka_overlap overlap = ka_array_overlap(destination, source);
   if (bytes == 0 || overlap == KA_SAME) return true;
+  if (ka_recording) ka_tape_add_copy(destination, source);
   if (to->host) {
     if (!ka_storage_await(to, error) || !ka_storage_await(from, error)) return false;
     double start = ka_profile_begin();

@@ -38,17 +38,19 @@ static bool is_paced(const ka_launch *launch) {
   return has_users_loop(launch) && is_callable(launch);
 }
 
-// Infinite where nothing is known.
-static double estimate_work(const ka_launch *launch) {
+void ka_launch_weigh(ka_launch *launch) {
   const ka_unit *unit = launch->reading->unit;
-  double work = (double)launch->count * (double)unit->cost, bytes = 0;
-  if (is_paced(launch)) return launch->instance->pace.seconds / SHARE_SECONDS * SHARE_WORK;
-  if (!unit->source->embedded) return has_users_loop(launch) ? INFINITY : work;
-  for (int i = 0; i < launch->signature.count; i++) {
-    const ka_array *array = launch->arguments[i].array;
-    if (array) bytes += (double)array->size * (double)array->dtype->size;
-  }
-  return unit->uses & KA_USES_LOOP ? bytes * WORK_PER_BYTE : work;
+  launch->work = has_users_loop(launch) ? INFINITY : (double)launch->count * (double)unit->cost;
+  if (!unit->source->embedded || !(unit->uses & KA_USES_LOOP)) return;
+  size_t bytes = 0;
+  for (int i = 0; i < launch->signature.count; i++)
+    if (launch->arguments[i].array) bytes += ka_array_bytes(launch->arguments[i].array);
+  launch->work = (double)bytes * WORK_PER_BYTE;
+}
+
+static double estimate_work(const ka_launch *launch) {
+  return is_paced(launch) ? launch->instance->pace.seconds / SHARE_SECONDS * SHARE_WORK
+                          : launch->work;
 }
 
 // Whether the launch is surely short, and safe on the calling thread. The library says itself
@@ -63,8 +65,7 @@ static bool is_brief(const ka_launch *launch) {
       unit->uses & KA_USES_DIVISION && !device->traits.inline_division && !unit->source->embedded;
   if (may_trap || unit->uses & KA_USES_PRINTF) return false;
   if (is_paced(launch)) return isfinite(launch->instance->pace.seconds);
-  return estimate_work(launch) <=
-         (is_callable(launch) ? SHARED_WORK : BRIEF_WORK);
+  return estimate_work(launch) <= (is_callable(launch) ? SHARED_WORK : BRIEF_WORK);
 }
 
 // A kernel that is not callable needs a build for each lane, so it starts on the one that its first
@@ -121,6 +122,7 @@ bool ka_launch_choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *err
 }
 
 int64_t ka_launch_stretch(const ka_launch *launch, ka_lane lane) {
+  if (launch->count == 1) return 1;
   const int64_t per_unit =
       launch->reading->unit->uses & KA_USES_LOOP ? LOOPING_STRETCHES_PER_UNIT : SHARES_PER_UNIT;
   const int64_t shares = lane == KA_LANE_INLINE ? count_shares(launch)

@@ -4,6 +4,7 @@
 #include "runtime/enqueue.h"
 #include "runtime/fault.h"
 #include "runtime/profile.h"
+#include "runtime/tape.h"
 
 #include <stdio.h>
 
@@ -13,7 +14,7 @@ typedef struct {
   ka_entry *entry;
   ka_lane lane;
   const ka_storage *faults, *answer;
-  char *block; // where the next argument goes in a plain call; NULL for the driver
+  char *block;    // where the next argument goes in a plain call; NULL for the driver
   bool has_sinks; // there is room for a spare element after each scratch array
   int64_t stretch, first_group[3];
 } enqueueing;
@@ -26,6 +27,8 @@ bool ka_launch_prepare(ka_launch *launch, ka_error *error) {
   memset(&launch->variant, 0,
          offsetof(ka_variant, bindings) + (size_t)launch->signature.count * sizeof(ka_binding));
   if (!ka_launch_bind(launch, error) || !ka_launch_arrange(launch, error)) return false;
+  launch->scratch = ka_scratch_total(&launch->signature, launch->arguments);
+  ka_launch_weigh(launch);
   launch->instance = ka_reading_instance(launch->reading, &launch->variant, error);
   return launch->instance;
 }
@@ -75,7 +78,7 @@ static int64_t hidden_value(const enqueueing *e, ka_hidden hidden) {
   const ka_parameter *parameter = &e->launch->signature.parameters[hidden.parameter];
   const ka_argument *argument = &e->launch->arguments[hidden.parameter];
   switch ((ka_hidden_kind)hidden.kind) {
-  case KA_HIDDEN_OFFSET: return argument->array->offset * (int64_t)argument->array->dtype->size;
+  case KA_HIDDEN_OFFSET: return ka_array_start(argument->array);
   case KA_HIDDEN_LENGTH: return ka_argument_length(parameter, argument);
   case KA_HIDDEN_DIM: return argument->array->shape[hidden.axis];
   case KA_HIDDEN_STRIDE:
@@ -125,8 +128,9 @@ static bool ask_for_function(enqueueing e, ka_error *error) {
   if (!answer) return false;
   e.answer = answer;
   e.stretch = 0;
-  const bool found =
-      put_arguments(&e, error) && ka_enqueue_for_function(e.entry, answer, name_of(e.launch), error);
+  const bool found = put_arguments(&e, error) &&
+                     ka_enqueue_for_function(e.entry, answer, name_of(e.launch), error);
+  answer->ticket = answer->device->submitted;
   ka_storage_release(answer);
   return found;
 }
@@ -137,6 +141,7 @@ static bool call(enqueueing *e, int shares, ka_error *error) {
   if (!e->entry->function && !ask_for_function(*e, error)) return false;
   e->block = block;
   put_arguments(e, error);
+  e->block = NULL;
   const double start = ka_profile_begin();
   ka_crew_split(e->entry->device, e->entry->function, block, shares);
   ka_profile_end(start, KA_PROFILE_KERNEL, name_of(e->launch), 0);
@@ -191,11 +196,11 @@ static bool enqueue_folded(enqueueing *e, ka_error *error) {
 
 // Scratch arrays of a checked kernel with barriers get one more element each, as their sinks. At
 // the very limit of local memory they go without, and a bad access lands on the array's own start.
-static bool check_limits(enqueueing *e, uint64_t scratch, ka_error *error) {
+static bool check_limits(enqueueing *e, ka_error *error) {
   const ka_launch *launch = e->launch;
   const ka_device *device = launch->reading->device;
   const char *title = launch->signature.title;
-  uint64_t bytes = scratch + e->entry->static_local, sinks = 0;
+  uint64_t bytes = launch->scratch + e->entry->static_local, sinks = 0;
   for (int i = 0; i < launch->signature.count && launch->reading->unit->uses & KA_USES_GROUP; i++)
     if (ka_takes_scratch(&launch->signature.parameters[i]))
       sinks += ka_scratch_bytes(&launch->signature.parameters[i],
@@ -207,9 +212,9 @@ static bool check_limits(enqueueing *e, uint64_t scratch, ka_error *error) {
 }
 
 // Local arrays that fit only without their sinks are compiled so, and treated as scratch is there.
-static ka_entry *fitting_entry(ka_launch *launch, uint64_t scratch, ka_lane *lane, ka_error *error) {
+static ka_entry *fitting_entry(ka_launch *launch, ka_lane *lane, ka_error *error) {
   ka_entry *entry = ka_launch_entry(launch, lane, error);
-  if (!entry || scratch + entry->static_local <= launch->reading->device->local_memory)
+  if (!entry || launch->scratch + entry->static_local <= launch->reading->device->local_memory)
     return entry;
   launch->variant.crowded = true;
   launch->instance = ka_reading_instance(launch->reading, &launch->variant, error);
@@ -217,13 +222,14 @@ static ka_entry *fitting_entry(ka_launch *launch, uint64_t scratch, ka_lane *lan
 }
 
 bool ka_launch_run(ka_launch *launch, ka_error *error) {
-  const uint64_t scratch = ka_scratch_total(&launch->signature, launch->arguments);
-  if (!ka_check_local_limit(launch->reading->device, scratch, launch->signature.title, error))
+  if (ka_recording) ka_tape_add_launch(launch);
+  if (!ka_check_local_limit(launch->reading->device, launch->scratch, launch->signature.title,
+                            error))
     return false;
   if (launch->count == 0) return true;
-  enqueueing e = {launch};
-  e.entry = fitting_entry(launch, scratch, &e.lane, error);
-  if (!e.entry || !check_limits(&e, scratch, error)) return false;
+  enqueueing e = {.launch = launch};
+  e.entry = fitting_entry(launch, &e.lane, error);
+  if (!e.entry || !check_limits(&e, error)) return false;
   if (launch->instance->plan.reports &&
       !(e.faults = ka_fault_watch(launch->instance, ka_launch_label(launch), error)))
     return false;

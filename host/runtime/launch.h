@@ -19,7 +19,7 @@ typedef struct {
   char label[KA_LABEL_BYTES];
 } ka_launch_options;
 
-typedef struct {
+typedef struct ka_launch {
   // Given by the caller.
   ka_reading *reading;
   const ka_launch_options *options;
@@ -32,6 +32,8 @@ typedef struct {
   int64_t count;   // of items
   ka_variant variant;
   ka_instance *instance;
+  uint64_t scratch; // bytes
+  double work;      // as lane.c counts it; infinite where the arguments do not tell
 } ka_launch;
 
 // Checks the launch and finds its variant. Compiles nothing.
@@ -45,6 +47,7 @@ ka_entry *ka_launch_entry(ka_launch *launch, ka_lane *lane, ka_error *error);
 // The stages of ka_launch_prepare, in order.
 bool ka_launch_bind(ka_launch *launch, ka_error *error);    // binding.c
 bool ka_launch_arrange(ka_launch *launch, ka_error *error); // geometry.c
+void ka_launch_weigh(ka_launch *launch);                    // lane.c
 
 // lane.c. Choosing the inline lane builds the kernel for it, and waits for the main one.
 bool ka_launch_choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error);

@@ -17,7 +17,7 @@ typedef struct ka_entry {
 
   // Of a callable kernel, once it has been asked: runs one share of a sweep.
   void (*function)(const void *block, size_t share);
-  void *library; // keeps it loaded
+  void *library; // keeps it loaded, where the driver would not
 
   ka_cache_key key;
   bool compiled_here; // from source, so its binary is not on disk yet

@@ -1,5 +1,6 @@
 #include "runtime/queue.h"
 #include "runtime/fault.h"
+#include "runtime/tape.h"
 
 #include <semaphore.h>
 #include <signal.h>
@@ -120,6 +121,7 @@ bool ka_queue_wait(ka_device *device, ka_error *error) {
 }
 
 bool ka_queue_wait_all(ka_error *error) {
+  if (ka_recording) ka_tape_add_wait();
   ka_device *devices;
   int count = ka_device_listed(&devices);
   for (int i = 0; i < count; i++)

@@ -4,6 +4,9 @@
 // Below the least, pinning gains nothing; above the most, it would lock up too much of the host.
 enum { LEAST_PINNED = 64 << 10, MOST_PINNED = 256 << 20, SPARES = 4 };
 
+// New pages cost more than the copy into them, so plain areas up to this size are kept too.
+enum { MOST_KEPT = 16 << 20 };
+
 static ka_staging spares[SPARES];
 
 static void destroy(ka_staging *staging) {
@@ -48,7 +51,7 @@ static bool pin(ka_staging *staging, ka_device *device, size_t bytes) {
 bool ka_staging_acquire(ka_staging *staging, ka_device *device, size_t bytes, ka_error *error) {
   bool worth_pinning =
       !device->traits.shared_memory && bytes >= LEAST_PINNED && bytes <= MOST_PINNED;
-  if (worth_pinning && (reuse(staging, device, bytes) || pin(staging, device, bytes))) return true;
+  if (reuse(staging, device, bytes) || (worth_pinning && pin(staging, device, bytes))) return true;
   size_t capacity = bytes ? bytes : 1;
   *staging = (ka_staging){ka_pages_new(capacity), capacity, device, NULL};
   return staging->data ||
@@ -60,7 +63,8 @@ void ka_staging_release(ka_staging *staging) {
   ka_staging *smallest = spares;
   for (ka_staging *spare = spares; spare < spares + SPARES; spare++)
     if (spare->capacity < smallest->capacity) smallest = spare;
-  if (staging->pinned && staging->capacity > smallest->capacity) {
+  const bool is_kept = staging->pinned || staging->capacity <= MOST_KEPT;
+  if (is_kept && staging->capacity > smallest->capacity) {
     ka_staging displaced = *smallest;
     *smallest = *staging;
     *staging = displaced;

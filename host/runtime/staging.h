@@ -1,5 +1,5 @@
 // Host memory that data passes through on its way to or from a device. Where the device has its
-// own memory a large area is pinned, which lets the bus run at full speed, and is kept for reuse.
+// own memory a large area is pinned, which lets the bus run at full speed. Areas are reused.
 #pragma once
 
 #include "runtime/device.h"

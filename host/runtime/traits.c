@@ -97,9 +97,10 @@ static void know_pocl_cpu(ka_device *device, int version) {
   traits->target.sweeps = true;
   // Clang has _Float16 on every x86-64 from version 15, and on arm64 from long before.
   if (llvm_version(device) >= 15) traits->target.half = KA_HALF_FLOAT16;
-  // These versions load each kernel as a shared library, and Clang lets it take a function's
-  // address from version 12.
-  traits->target.callable = version >= 3 && version <= 7 && llvm_version(device) >= 12;
+  // No standard promises that a function of a kernel's can be called, so only versions that are
+  // known to allow it are trusted.
+  traits->target.callable = version >= 3 && version <= 7 && llvm_version(device) >= 15;
+  traits->unloads_kernels = true;
   // A whole group's private data lies on one worker's stack, and nothing checks that it fits.
   traits->target.private_limit = thread_stack_size() / 2;
   // Later versions catch SIGFPE on their worker threads only.
@@ -108,6 +109,15 @@ static void know_pocl_cpu(ka_device *device, int version) {
   const char *method = getenv(METHOD);
   traits->needs_cbs = version >= 4 && !method;
   traits->target.seals_regions = version < 4 || (method && strcmp(method, "cbs") != 0);
+}
+
+static void know_intel_cpu(ka_device *device) {
+  ka_traits *traits = &device->traits;
+  traits->shared_memory = true;
+  // Its own vectoriser gives up on folded indices, and pays for each bounds check.
+  traits->target.sweeps = true;
+  // The year of the versions that have been tried.
+  traits->target.callable = strtol(device->driver, NULL, 10) == 2026;
 }
 
 static void know_nvidia(ka_device *device) {
@@ -181,9 +191,7 @@ bool ka_traits_decide(ka_device *device, ka_error *error) {
     know_oclgrind(device);
   } else {
     use_shuffle_extension(device);
-    device->traits.shared_memory = cpu && strstr(device->platform, "Intel");
-    // Its own vectoriser gives up on folded indices, and pays for each bounds check.
-    device->traits.target.sweeps = device->traits.shared_memory;
+    if (cpu && strstr(device->platform, "Intel")) know_intel_cpu(device);
   }
   return apply_overrides(device, error);
 }

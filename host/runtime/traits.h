@@ -8,13 +8,14 @@
 
 typedef struct {
   ka_target target;
-  bool shared_memory;        // buffers wrap host memory, which the host may touch between launches
-  bool inline_division;      // an integer division by zero on the inline lane is survived
-  bool compiles_at_launch;   // machine code is made when a group size is first launched
-  bool cached_binaries;      // program binaries are worth keeping on disk
-  bool trusts_group_limit;   // CL_KERNEL_WORK_GROUP_SIZE is the real limit
-  const char *build_flags;   // added to every build of a prelude kernel
-  uint64_t max_groups[3];    // in one launch, by hardware dimension
+  bool shared_memory;      // buffers wrap host memory, which the host may touch between launches
+  bool inline_division;    // an integer division by zero on the inline lane is survived
+  bool compiles_at_launch; // machine code is made when a group size is first launched
+  bool unloads_kernels;    // that code is a shared library, closed when it has not run for a while
+  bool cached_binaries;    // program binaries are worth keeping on disk
+  bool trusts_group_limit; // CL_KERNEL_WORK_GROUP_SIZE is the real limit
+  const char *build_flags; // added to every build of a prelude kernel
+  uint64_t max_groups[3];  // in one launch, by hardware dimension
   uint64_t max_launch_items; // in one launch, in any hardware dimension
   uint64_t fill_limit;       // clEnqueueFillBuffer is trusted only below this byte of a buffer
   bool exact_buffers;        // the driver checks accesses, so buffers are not padded or reused

@@ -4,6 +4,7 @@
 #include "runtime/bulk.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
+#include "runtime/tape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +102,7 @@ static void pair_axes(walk *plan) {
 
 // Between `packed` and the array's elements, in host memory whose start is `base`.
 static void move_on_host(const ka_array *array, char *base, void *packed, ka_access access) {
-  char *first = base + (size_t)array->offset * array->dtype->size;
+  char *first = base + ka_array_start(array);
   if (!array->contiguous) {
     walk plan = plan_walk(array);
     pair_axes(&plan);
@@ -158,7 +159,7 @@ static cl_int walk_device(const ka_storage *storage, const walk *plan, int d, si
 static bool move_by_driver(const ka_array *array, void *packed, ka_access access, ka_error *error) {
   ka_storage *storage = array->storage;
   walk plan = plan_walk(array);
-  size_t at = (size_t)array->offset * array->dtype->size;
+  size_t at = (size_t)ka_array_start(array);
   cl_int status = walk_device(storage, &plan, 0, at, packed, access);
   if (status != CL_SUCCESS)
     return ka_cl_fail(error, access == KA_READ ? "reading an array" : "writing an array", status);
@@ -233,6 +234,7 @@ static bool await(const ka_storage *storage, int access, ka_error *error) {
 }
 
 bool ka_array_read(const ka_array *array, void *destination, ka_error *error) {
+  if (ka_recording) ka_tape_add_read(array);
   // The driver's read is a wait in itself, so going first saves a round trip to the device. That
   // wait cannot be interrupted, and a profile would count it as part of the read.
   if (!array->storage->host && !ka_queue_interruptible() && !ka_profiling)
@@ -241,15 +243,17 @@ bool ka_array_read(const ka_array *array, void *destination, ka_error *error) {
 }
 
 bool ka_array_write(const ka_array *array, const void *source, ka_error *error) {
+  if (ka_recording) ka_tape_add_traffic();
   return await(array->storage, KA_WRITE, error) && move(array, (void *)source, KA_WRITE, error);
 }
 
 bool ka_array_map(const ka_array *array, int access, ka_mapping *mapping, ka_error *error) {
   ka_storage *storage = array->storage;
   *mapping = (ka_mapping){.access = access};
+  if (ka_recording) ka_tape_add_traffic();
   if (!await(storage, access, error)) return false;
   if (storage->host && array->contiguous) {
-    mapping->data = storage->host + (size_t)array->offset * array->dtype->size;
+    mapping->data = storage->host + ka_array_start(array);
   } else {
     if (!ka_staging_acquire(&mapping->staging, storage->device, ka_array_bytes(array), error))
       return false;
@@ -259,8 +263,7 @@ bool ka_array_map(const ka_array *array, int access, ka_mapping *mapping, ka_err
     }
     mapping->data = mapping->staging.data;
   }
-  mapping->array = *array;
-  ka_storage_retain(storage);
+  ka_array_share(&mapping->array, array);
   return true;
 }
 

@@ -16,11 +16,11 @@
 extern constant char ka_call_code __asm__("ka_call"); // OpenCL C has no pointers to functions
 #define KA_APART __attribute__((noinline))
 #define KA_SLOT __attribute__((aligned(KA_SLOT_BYTES)))
-#define KA_CALL_OR_TELL(...) \
-  const ka_block ka_packed = {__VA_ARGS__}; \
-  if (ka_stretch) \
-    ka_call(&ka_packed, get_global_id(0)); \
-  else \
+#define KA_CALL_OR_TELL(...)                                                                       \
+  const ka_block ka_packed = {__VA_ARGS__};                                                        \
+  if (ka_stretch)                                                                                  \
+    ka_call(&ka_packed, get_global_id(0));                                                         \
+  else                                                                                             \
     *ka_address = (ulong)&ka_call_code;
 #endif
 
@@ -117,8 +117,8 @@ KA_INLINE ka_item ka_along(ka_item item, ka_int step) {
 // Runs ka_body for each item of the stretch, one row at a time. The compiler defines KA_ARGUMENTS,
 // each with a comma before it.
 #define KA_SWEEP                                                                                   \
-  const ka_int ka_end = ka_begin_sweep(&ka_self, ka_share, ka_stretch); \
-  while (ka_self.index < ka_end) {      \
+  const ka_int ka_end = ka_begin_sweep(&ka_self, ka_share, ka_stretch);                            \
+  while (ka_self.index < ka_end) {                                                                 \
     const ka_int ka_row = ka_self.range[KA_LAST] - ka_self.place[KA_LAST];                         \
     const ka_int ka_rest = ka_end - ka_self.index;                                                 \
     const ka_int ka_count = KA_ROW ? KA_ROW : KA_NDIMS > 1 && ka_row < ka_rest ? ka_row : ka_rest; \

@@ -4,6 +4,7 @@ local arguments = require "kalua.internal.arguments"
 local check = require "kalua.internal.check"
 local conversion = require "kalua.internal.conversion"
 local dtypes = require "kalua.internal.dtypes"
+local routine = require "kalua.internal.routine"
 
 ---@class kalua.Array
 local Array = require "kalua.internal.array"
@@ -47,3 +48,5 @@ end
 function Array:assign(source)
   return conversion.assign("assign", self, source)
 end
+
+routine.adopt "copy contiguous astype fill assign"

@@ -5,6 +5,7 @@ local check = require "kalua.internal.check"
 local dtypes = require "kalua.internal.dtypes"
 local elementwise = require "kalua.internal.elementwise"
 local operands = require "kalua.internal.operands"
+local routine = require "kalua.internal.routine"
 
 ---@class kalua
 local ka = require "kalua.internal.namespace"
@@ -35,3 +36,5 @@ function ka.map(expression, given, options)
   end
   return elementwise.run(form, out, unpack(values))
 end
+
+routine.adopt "map"

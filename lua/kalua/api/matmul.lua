@@ -2,6 +2,7 @@
 
 ---@class kalua.Array
 local Array = require "kalua.internal.array"
+local routine = require "kalua.internal.routine"
 ---@class kalua
 local ka = require "kalua.internal.namespace"
 
@@ -20,3 +21,5 @@ function ka.matmul(a, b, options)
 end
 
 Array.matmul = ka.matmul
+
+routine.adopt "matmul"

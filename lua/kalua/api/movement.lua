@@ -6,6 +6,7 @@ local conversion = require "kalua.internal.conversion"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
 local movement = require "kalua.internal.movement"
+local routine = require "kalua.internal.routine"
 
 ---@class kalua
 local ka = require "kalua.internal.namespace"
@@ -192,3 +193,5 @@ function ka.reverse(a, options)
   return arguments.deliver(result, options.out)
 end
 Array.reverse = ka.reverse
+
+routine.adopt "take put concat reverse"

@@ -20,8 +20,7 @@ local Array = require "kalua.internal.array"
 ---@field out? kalua.Array Where the result goes. It may be, or overlap, an operand.
 ---@field dtype? kalua.NumberType The type to compute in, instead of the operands' common type.
 
-local apply, unary, binary, truth =
-  operators.apply, operators.unary, operators.binary, operators.truth
+local unary, binary, truth = operators.unary, operators.binary, operators.truth
 
 ---@param info kalua.TypeInfo
 ---@return kalua.TypeInfo
@@ -86,7 +85,7 @@ local function refuse_negative_exponent(common, _, exponent)
   end
 end
 
-local POWER = {
+local power = operators.new {
   name = "pow",
   float = "ka_pow(X, Y)",
   integer = "whole_power(X, Y)",
@@ -97,8 +96,8 @@ local POWER = {
 
 -- The commonest exponents have forms that are faster, and exact on every device.
 local POWERS = {
-  [2] = { name = "pow", any = "X * X", wraps = true },
-  [0.5] = { name = "pow", any = "quick_sqrt(X)" },
+  [2] = operators.new { name = "pow", any = "X * X", wraps = true },
+  [0.5] = operators.new { name = "pow", any = "quick_sqrt(X)" },
 }
 
 ---The power `x ^ y`. An integer to a negative integer power is an error.
@@ -107,7 +106,7 @@ local POWERS = {
 ---@param options? kalua.OperatorOptions
 ---@return kalua.Array
 function ka.pow(x, y, options)
-  return apply(POWERS[y] or POWER, options, x, y)
+  return (POWERS[y] or power)(options, x, y)
 end
 Array.pow = ka.pow
 
@@ -164,9 +163,9 @@ Array.ne = ka.ne
 ---@param text string
 ---@return function
 local function connective(name, text)
-  local op = { name = name, any = text, truths = 2, predicate = true }
+  local apply = operators.new { name = name, any = text, truths = 2, predicate = true }
   return function(x, y, options)
-    return apply(op, options, truth(x), truth(y))
+    return apply(options, truth(x), truth(y))
   end
 end
 
@@ -200,9 +199,9 @@ Array.minimum = ka.minimum
 ka.maximum = binary { name = "maximum", any = "GREATER(X, Y)" }
 Array.maximum = ka.maximum
 
-local CLIP = { name = "clip", any = "CLIPPED(X, Y, Z)" }
-local CLIP_BELOW = { name = "clip", any = "GREATER(X, Y)" }
-local CLIP_ABOVE = { name = "clip", any = "LESSER(X, Y)" }
+local clip = operators.new { name = "clip", any = "CLIPPED(X, Y, Z)" }
+local clip_below = operators.new { name = "clip", any = "GREATER(X, Y)" }
+local clip_above = operators.new { name = "clip", any = "LESSER(X, Y)" }
 
 ---The elements of `x`, raised to `low` and then lowered to `high`. NaN stays NaN.
 ---@param x kalua.Array
@@ -223,13 +222,13 @@ function ka.clip(x, low, high, options)
       low, high = low or least, nil
     end
   end
-  if high == nil then return apply(CLIP_BELOW, options, x, low) end
-  if low == nil then return apply(CLIP_ABOVE, options, x, high) end
-  return apply(CLIP, options, x, low, high)
+  if high == nil then return clip_below(options, x, low) end
+  if low == nil then return clip_above(options, x, high) end
+  return clip(options, x, low, high)
 end
 Array.clip = ka.clip
 
-local WHERE = { name = "where", any = "X ? Y : Z", truths = 1 }
+local where = operators.new { name = "where", any = "X ? Y : Z", truths = 1 }
 
 ---The element of `x` where `condition` is other than zero, and that of `y` elsewhere.
 ---@param condition kalua.Operand
@@ -238,7 +237,7 @@ local WHERE = { name = "where", any = "X ? Y : Z", truths = 1 }
 ---@param options? kalua.OperatorOptions
 ---@return kalua.Array
 function ka.where(condition, x, y, options)
-  return apply(WHERE, options, truth(condition), x, y)
+  return where(options, truth(condition), x, y)
 end
 Array.where = ka.where
 
@@ -260,8 +259,8 @@ end
 ---@param name string
 ---@return fun(x: any, y: any, options: any): kalua.Array
 local function closeness(name)
-  local strict = { name = name, any = CLOSE, widen = at_least_f32, predicate = true }
-  local lenient = {
+  local strict = operators.new { name = name, any = CLOSE, widen = at_least_f32, predicate = true }
+  local lenient = operators.new {
     name = name,
     any = CLOSE .. " | (isnan(X) & isnan(Y))",
     widen = at_least_f32,
@@ -274,14 +273,8 @@ local function closeness(name)
       local given = check.describe(type(rtol) ~= "number" and rtol or atol)
       check.fail("%s: rtol and atol must be numbers, not %s", name, given)
     end
-    return apply(
-      arguments.flag(name, options, "equal_nan") and lenient or strict,
-      nil,
-      x,
-      y,
-      rtol,
-      atol
-    )
+    local apply = arguments.flag(name, options, "equal_nan") and lenient or strict
+    return apply(nil, x, y, rtol, atol)
   end
 end
 

@@ -6,6 +6,7 @@ local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
 local generator = require "kalua.internal.generator"
 local memoise = require "kalua.internal.memoise"
+local routine = require "kalua.internal.routine"
 
 ---@class kalua
 local ka = require "kalua.internal.namespace"
@@ -155,3 +156,5 @@ function ka.linspace(first, last, count, dtype)
   end
   return integer_progression("linspace", info, count, from, step)
 end
+
+routine.adopt "arange linspace"

@@ -2,6 +2,7 @@
 
 ---@class kalua.Array
 local Array = require "kalua.internal.array"
+local routine = require "kalua.internal.routine"
 ---@class kalua
 local ka = require "kalua.internal.namespace"
 
@@ -222,3 +223,6 @@ Array.norm = ka.norm
 Array.dot = ka.dot
 Array.cumsum = ka.cumsum
 Array.cumprod = ka.cumprod
+
+routine.adopt "reduce mapreduce scan sum prod min max argmin argmax any all count"
+routine.adopt "mean var std norm dot cumsum cumprod"

@@ -2,6 +2,7 @@
 
 ---@class kalua.Array
 local Array = require "kalua.internal.array"
+local routine = require "kalua.internal.routine"
 ---@class kalua
 local ka = require "kalua.internal.namespace"
 
@@ -62,3 +63,5 @@ Array.sort = ka.sort
 Array.argsort = ka.argsort
 Array.sort_by_key = ka.sort_by_key
 Array.searchsorted = ka.searchsorted
+
+routine.adopt "sort argsort sort_by_key searchsorted"

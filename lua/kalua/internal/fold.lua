@@ -36,7 +36,6 @@ local folds = {}
 ---@field accumulator_size integer
 ---@field defines table<string, any>
 ---@field kernels table by machine and layout
----@field row_kernels table<kalua.Device, kalua.FoldKernel> those for a flat array as a whole
 
 ---@param traits kalua.FoldTraits
 ---@param info kalua.TypeInfo
@@ -84,7 +83,7 @@ function folds.new(form, op, traits)
     may_trap = (combine.text .. (traits.source or "")):find("[/%%]") ~= nil,
     accumulator_size = accumulator_size(traits, form.result),
     kernels = {},
-    row_kernels = {},
+
     defines = {
       ["COMBINE(left, right)"] = combine.text,
       BUILT_IN = built_in and 1 or 0,
@@ -179,10 +178,7 @@ end
 function folds.reduce(fold, values, options)
   local operation = fold.operation
   local shape, flat, first = core.broadcast_shape(operation, unpack(values))
-  if flat and next(options) == nil then
-    local value = launch.reduce_briefly(fold, first, values)
-    if value ~= nil then return value end
-  end
+
   local folded = layout.folded_axes(operation, options.axis, #shape)
   local reduced, length =
     layout.reduced_shape(shape, folded, arguments.flag(operation, options, "keepdims"))

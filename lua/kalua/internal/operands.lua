@@ -5,6 +5,7 @@ local check = require "kalua.internal.check"
 local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
 local expression = require "kalua.internal.expression"
+local routine = require "kalua.internal.routine"
 
 local operands = {}
 
@@ -256,6 +257,9 @@ function operands.bind(operation, text, given, dtype, exact)
     values[k] = form.kinds[k].array and given[name] or operands.plain(given[name])
   end
   check_whole(form, values)
+  for k, name in ipairs(form.names) do
+    if type(given[name]) == "number" then values[k] = routine.varying(values[k]) end
+  end
   return form, values
 end
 

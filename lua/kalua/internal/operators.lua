@@ -6,6 +6,7 @@ local core = require "kalua.core"
 local dtypes = require "kalua.internal.dtypes"
 local elementwise = require "kalua.internal.elementwise"
 local operands = require "kalua.internal.operands"
+local routine = require "kalua.internal.routine"
 
 local operators = {}
 
@@ -27,7 +28,7 @@ local operators = {}
 
 ---@class (private) kalua.FunctionForm: kalua.Form
 ---@field common kalua.TypeInfo the type of the computation
----@field adjusted integer[] the positions of scalars that a kernel cannot take as they are
+---@field scalars integer[] their positions among the operands
 
 -- Lua's numbers are weak: they take their type from the arrays that they meet.
 local WHOLE, FRACTION = {}, {}
@@ -138,7 +139,7 @@ end
 ---@param ... any the operands
 ---@return kalua.FunctionForm
 local function make_form(op, dtype, stored, ...)
-  local kinds, adjusted = {}, {}
+  local kinds, scalars = {}, {}
   for k = 1, select("#", ...) do
     kinds[k] = kind_of(op.name, (select(k, ...)))
     if kinds[k].info then dtypes.number(kinds[k].info.dtype, op.name) end
@@ -146,67 +147,71 @@ local function make_form(op, dtype, stored, ...)
   local common = common_type(op, kinds, dtype)
   for k, kind in ipairs(kinds) do
     kinds[k] = kind.info and kind or operands.SCALAR[common.dtype]
-    local as_it_is = kind.array or not kind.info and common.kind == "float" and common.size > 2
-    adjusted[#adjusted + 1] = not as_it_is and k or nil
+    scalars[#scalars + 1] = not kind.array and k or nil
   end
   local result = op.predicate and dtypes.of("bool") or common
   dtypes.check_store(op.name, result, stored or result)
   local form = operands.form(op.name, c_text(op, kinds, common), kinds, stored or result)
   ---@cast form kalua.FunctionForm
-  form.common, form.adjusted = common, adjusted
+  form.common, form.scalars = common, scalars
   return form
 end
 
----Applies a form with scalars that are typed, or have to be rounded to f16 or to fit an integer.
 ---@param op kalua.ElementFunction
----@param form kalua.FunctionForm
+---@param options table? `out` and `dtype`
+---@param ... any
+---@return kalua.FunctionForm
+local function form_for(op, options, ...)
+  local node = branch(op, "forms")
+  for k = 1, select("#", ...) do
+    node = branch(node, kind_of(op.name, (select(k, ...))))
+  end
+  options = check.options(op.name, options, OPTIONS)
+  local stored = options.out ~= nil and arguments.array(op.name, options.out, "out") or nil
+  local dtype = options.dtype
+  if dtype ~= nil then node = branch(branch(node, OPTIONS), dtypes.of(dtype, op.name)) end
+  node[stored or DEFAULT] = node[stored or DEFAULT] or make_form(op, dtype, stored, ...)
+  return node[stored or DEFAULT]
+end
+
+---Scalars may be typed, or have to be rounded to f16 or to fit an integer.
+---@param op kalua.ElementFunction
 ---@param options table?
 ---@param ... any
 ---@return kalua.Array
-local function run_adjusted(op, form, options, ...)
-  local values, common = { ... }, form.common
-  for _, k in ipairs(form.adjusted) do
+local function run(op, options, ...)
+  local form, values = form_for(op, options, ...), { ... }
+  local common = form.common
+  if op.guard then op.guard(common, ...) end
+  for _, k in ipairs(form.scalars) do
     local value = values[k]
     if kind_of(op.name, value).info then
       values[k] = operands.plain(value)
-    elseif common.kind == "float" then
+    elseif common.dtype == "f16" then
       values[k] = core.round_to_half(tonumber(value))
-    elseif not dtypes.holds(common, value) then
-      if not op.compares then
-        local message =
-          "%s: %s does not fit %s; convert the array with :astype, or the number with ka.f64"
-        check.fail(message, op.name, check.describe(value), common.name)
-      end
+    elseif common.kind == "float" or dtypes.holds(common, value) then
+      values[k] = op.guard and value or routine.varying(value)
+    elseif op.compares then
       local ka = require "kalua.internal.namespace"
       values = { ... }
       values[k] = value < 0 and ka.i64(value) or ka.u64(value)
-      return operators.apply(op, options, unpack(values))
+      return run(op, options, unpack(values))
+    else
+      local message =
+        "%s: %s does not fit %s; convert the array with :astype, or the number with ka.f64"
+      check.fail(message, op.name, check.describe(value), common.name)
     end
   end
   return elementwise.run(form, options and options.out, unpack(values))
 end
 
+---For a public function that chooses the operator, or prepares its operands.
 ---@param op kalua.ElementFunction
----@param options table? `out` and `dtype`
----@param ... any as many operands as the operator takes
----@return kalua.Array
-function operators.apply(op, options, ...)
-  local node = op.forms or branch(op, "forms")
-  for k = 1, select("#", ...) do
-    node = branch(node, kind_of(op.name, (select(k, ...))))
-  end
-  local out, dtype, stored
-  if options ~= nil then
-    check.options(op.name, options, OPTIONS)
-    out, dtype = options.out, options.dtype
-    stored = out ~= nil and arguments.array(op.name, out, "out") or nil
-    if dtype ~= nil then node = branch(branch(node, OPTIONS), dtypes.of(dtype, op.name)) end
-  end
-  local form = node[stored or DEFAULT] or make_form(op, dtype, stored, ...)
-  node[stored or DEFAULT] = form
-  if op.guard then op.guard(form.common, ...) end
-  if form.adjusted[1] then return run_adjusted(op, form, options, ...) end
-  return elementwise.run(form, out, ...)
+---@return fun(options: table?, ...: any): kalua.Array
+function operators.new(op)
+  return routine.new(function(options, ...)
+    return run(op, options, ...)
+  end)
 end
 
 ---A value that is only tested against zero. A Lua number is tested here, needing no type.
@@ -220,17 +225,17 @@ end
 ---@param op kalua.ElementFunction
 ---@return fun(x: any, options: table?): kalua.Array
 function operators.unary(op)
-  return function(x, options)
-    return operators.apply(op, options, x)
-  end
+  return routine.new(function(x, options)
+    return run(op, options, x)
+  end)
 end
 
 ---@param op kalua.ElementFunction
 ---@return fun(x: any, y: any, options: table?): kalua.Array
 function operators.binary(op)
-  return function(x, y, options)
-    return operators.apply(op, options, x, y)
-  end
+  return routine.new(function(x, y, options)
+    return run(op, options, x, y)
+  end)
 end
 
 return operators
