@@ -159,6 +159,22 @@ describe("in a process of its own #once,", function()
     assert.is_true(tonumber(grown) <= 256 * MIB, grown)
   end)
 
+  it("the bytes of an array, taken again and again, keep memory flat", function()
+    local grown = output_of(RESIDENT .. [[
+      local before, most = resident(), 0
+      for _, n in ipairs { 2 ^ 22, 40000, 2 ^ 22 + 1 } do
+        local a, last = ka.zeros(n), ""
+        for i = 1, 100 do
+          a[n] = i
+          local bytes = a:bytes()
+          assert(ka.from_bytes(bytes:sub(-4), "f32")[1] == i and bytes ~= last)
+          last, most = bytes, math.max(most, resident() - before)
+        end
+      end
+      print(most)]])
+    assert.is_true(tonumber(grown) <= 400 * MIB, grown)
+  end)
+
   it("arrays of ever new sizes do not pile up in the pool", function()
     local pooled = output_of [[
       local ka = require "kalua"

@@ -1,8 +1,8 @@
 // An array's elements as memory: bytes, host pointers, and copies that need no kernel.
 #include "bind/array.h"
 #include "bind/device.h"
+#include "bind/long_string.h"
 #include "bind/value.h"
-#include "runtime/pages.h"
 #include "support/bools.h"
 
 #define MAPPING "kalua.Mapping"
@@ -49,32 +49,13 @@ static int l_unmap(lua_State *L) {
   return 0;
 }
 
-static lua_Alloc lua_allocator;
-
-static void *allocate_prepared(void *heap, void *old, size_t old_size, size_t size) {
-  void *data = lua_allocator(heap, old, old_size, size);
-  if (data && !old) ka_pages_prepare(data, size);
-  return data;
-}
-
-// LuaJIT maps new memory for each long string, and its allocator is the one place to reach that
-// memory before the copy. If an error leaves the wrapper in place, it does no harm.
-static void push_long_string(lua_State *L, const char *bytes, size_t count) {
-  void *heap;
-  lua_Alloc allocator = lua_getallocf(L, &heap);
-  if (allocator != allocate_prepared) lua_allocator = allocator;
-  lua_setallocf(L, allocate_prepared, heap);
-  lua_pushlstring(L, bytes, count);
-  lua_setallocf(L, lua_allocator, heap);
-}
-
 static int l_bytes(lua_State *L) {
   size_t bytes = ka_array_bytes(ka_check_array(L, 1, "bytes"));
   if (bytes > LONGEST_STRING)
     ka_raise(L, "bytes: %zu bytes do not fit a Lua string, which holds %u; use slices or a:host",
              bytes, LONGEST_STRING);
   ka_mapping *mapping = ka_push_mapping(L, 1, KA_READ, "bytes");
-  push_long_string(L, mapping->data, bytes);
+  ka_push_long_string(L, mapping->data, bytes);
   ka_close_mapping(L, mapping, "bytes");
   return 1;
 }
