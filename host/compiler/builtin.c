@@ -45,12 +45,12 @@ static const ka_builtin builtins[] = {
      "convert_* distance dot isequal isgreater isgreaterequal isless islessequal isnotequal length",
      KA_USES_MATHS, 0},
     {"acos acosh asin asinh atan atan2 atanh cbrt cos cosh erf erfc exp exp10 exp2 expm1 hypot log "
-     "log10 log1p log2 pow sin sinh tan tanh",
+     "log10 log1p log2 pow pown powr sin sinh tan tanh",
      KA_USES_MATHS | KA_USES_SLOW_MATHS | KA_USES_ROUTED_MATHS, 0},
-    {"ka_acos* ka_asin* ka_atan* ka_cbrt ka_cos* ka_erf* ka_exp* ka_hypot ka_log* ka_pow ka_sin* "
+    {"ka_acos* ka_asin* ka_atan* ka_cbrt ka_cos* ka_erf* ka_exp* ka_hypot ka_log* ka_pow* ka_sin* "
      "ka_tan*",
      KA_USES_MATHS | KA_USES_SLOW_MATHS | KA_USES_OWN_MATHS, 0},
-    {"acospi asinpi atan2pi atanpi cospi fmod ilogb ldexp lgamma logb pown powr remainder "
+    {"acospi asinpi atan2pi atanpi cospi fmod ilogb ldexp lgamma logb remainder "
      "rootn sinpi tanpi tgamma native_* half_*",
      KA_USES_MATHS | KA_USES_SLOW_MATHS, 0},
 };

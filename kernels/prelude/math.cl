@@ -7,17 +7,21 @@
   ONE(exp, T) ONE(exp2, T) ONE(exp10, T) ONE(expm1, T) ONE(log, T) ONE(log2, T) ONE(log10, T)      \
   ONE(log1p, T) ONE(sin, T) ONE(cos, T) ONE(tan, T) ONE(asin, T) ONE(acos, T) ONE(atan, T)         \
   ONE(sinh, T) ONE(cosh, T) ONE(tanh, T) ONE(asinh, T) ONE(acosh, T) ONE(atanh, T) ONE(cbrt, T)    \
-  ONE(erf, T) ONE(erfc, T) TWO(pow, T) TWO(atan2, T) TWO(hypot, T)
+  ONE(erf, T) ONE(erfc, T) TWO(pow, T) TWO(atan2, T) TWO(hypot, T) TWO(powr, T)
 
 #define KA_BUILT_IN_1(f, T) KA_OVERLOAD T ka_##f(T x) { return f(x); }
 #define KA_BUILT_IN_2(f, T) KA_OVERLOAD T ka_##f(T x, T y) { return f(x, y); }
 #define KA_AS_FLOAT_1(f, T) KA_OVERLOAD T ka_##f(T x) { return ka_##f((float)x); }
 #define KA_AS_FLOAT_2(f, T) KA_OVERLOAD T ka_##f(T x, T y) { return ka_##f((float)x, (float)y); }
 // clang-format on
-#define KA_BUILT_IN_MATH(T) KA_MATH_FUNCTIONS(KA_BUILT_IN_1, KA_BUILT_IN_2, T)
+#define KA_BUILT_IN_MATH(T, lanes)                                                                 \
+  KA_MATH_FUNCTIONS(KA_BUILT_IN_1, KA_BUILT_IN_2, T##lanes)                                        \
+  KA_OVERLOAD T##lanes ka_pown(T##lanes x, int##lanes n) {                                         \
+    return pown(x, n);                                                                             \
+  }
 #define KA_BUILT_IN_VECTOR_MATH(T)                                                                 \
-  KA_BUILT_IN_MATH(T##2)                                                                           \
-  KA_BUILT_IN_MATH(T##3) KA_BUILT_IN_MATH(T##4) KA_BUILT_IN_MATH(T##8) KA_BUILT_IN_MATH(T##16)
+  KA_BUILT_IN_MATH(T, 2)                                                                           \
+  KA_BUILT_IN_MATH(T, 3) KA_BUILT_IN_MATH(T, 4) KA_BUILT_IN_MATH(T, 8) KA_BUILT_IN_MATH(T, 16)
 
 #if KA_SWEEPS
 // The upper half of a product, from 32-bit multiplies, which vector units have.
@@ -38,9 +42,9 @@ KA_OVERLOAD ulong ka_high_product(ulong a, ulong b) {
 #include "prelude/math_real.cl"
 #endif
 #else
-KA_BUILT_IN_MATH(float)
+KA_BUILT_IN_MATH(float, )
 #if KA_FP64
-KA_BUILT_IN_MATH(double)
+KA_BUILT_IN_MATH(double, )
 #endif
 #endif
 
@@ -50,4 +54,7 @@ KA_BUILT_IN_VECTOR_MATH(double)
 #endif
 #if KA_HALF
 KA_MATH_FUNCTIONS(KA_AS_FLOAT_1, KA_AS_FLOAT_2, ka_half)
+KA_OVERLOAD ka_half ka_pown(ka_half x, int n) {
+  return ka_pown((float)x, n);
+}
 #endif

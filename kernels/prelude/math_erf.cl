@@ -20,9 +20,7 @@ KA_OVERLOAD KA_REAL ka_erfc_above_zero(KA_REAL a) {
 #endif
   a = a > limit ? limit : a;
   const KA_REAL q = (a - 4) / (a + 4);
-  KA_REAL sum = 0;
-#pragma unroll
-  for (uint n = 0; n < sizeof terms / sizeof *terms; n++) sum = KA_FMA(sum, q, terms[n]);
+  KA_POLYNOMIAL(sum, q, terms)
   return sum / KA_FMA(a, 2, 1) * ka_exp_product(-a, a, 0);
 }
 

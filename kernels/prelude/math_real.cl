@@ -1,7 +1,8 @@
 // The maths functions without branches or table look-ups, for math.cl to include once for float
 // and once for double. Each takes every input, to within 3 ulp, with C's special values.
-// The polynomials are Taylor series, whose loops unroll and whose coefficients fold.
-// A pair such as (high, low) stands for its sum, which has twice the precision.
+// The polynomials are Taylor series, whose loops unroll and whose coefficients fold; or, where
+// those converge slowly, they equal the function at the Chebyshev points of its interval. A pair
+// such as (high, low) stands for its sum, which has twice the precision.
 
 #if KA_REAL_BITS == 32
 #define KA_REAL float
@@ -31,6 +32,8 @@
 #define KA_LOG2E_LOW KA_PICK(0x1.4ae0cp-26f, 0x1.777d0ffda0d24p-56)
 #define KA_LOG10E KA_PICK(0x1.bcb7b2p-2f, 0x1.bcb7b1526e50ep-2)
 #define KA_LOG10E_LOW KA_PICK(-0x1.5b235ep-27f, 0x1.95355baaafad3p-57)
+#define KA_LOG10_2 KA_PICK(0x1.344136p-2f, 0x1.34413509f79ffp-2)
+#define KA_LOG10_2_LOW KA_PICK(-0x1.ec10cp-27f, -0x1.9dc1da994fd21p-59)
 #define KA_PI KA_PICK(0x1.921fb6p+1f, 0x1.921fb54442d18p+1)
 #define KA_PI_LOW KA_PICK(-0x1.777a5cp-24f, 0x1.1a62633145c07p-53)
 #define KA_THIRD KA_PICK(0x1.555556p-2f, 0x1.5555555555555p-2)
@@ -57,11 +60,18 @@
     sum = KA_FMA(sum, power, 1 / (KA_REAL)factorial);                                              \
   }
 
-// x^n / n for odd n. `square` is x^2 for atanh, and its negative for atan.
+// x^n / n for odd n, as in atanh. `square` is x^2.
 #define KA_ODD_SERIES(sum, square, first, last)                                                    \
   KA_REAL sum = 1 / (KA_REAL)(last);                                                               \
   _Pragma("unroll") for (int n = (last)-2; n >= (first); n -= 2) {                                 \
     sum = KA_FMA(sum, square, 1 / (KA_REAL)n);                                                     \
+  }
+
+// The polynomial with an array of terms, the highest power's first.
+#define KA_POLYNOMIAL(sum, x, terms)                                                               \
+  KA_REAL sum = terms[0];                                                                          \
+  _Pragma("unroll") for (uint n = 1; n < sizeof terms / sizeof *terms; n++) {                      \
+    sum = KA_FMA(sum, x, terms[n]);                                                                \
   }
 
 // The rounded product of two pairs. `low` takes what rounding left out.
@@ -169,12 +179,18 @@ KA_OVERLOAD KA_REAL ka_log_or_special(KA_REAL x, KA_REAL usual) {
   return (x > 0) & (x < INFINITY) ? usual : special;
 }
 
-// log(x) + small, by log(1 + f) = 2 atanh(s) with s = f / (2 + f), and 2 s = f - s f.
+// log(1 + f) - f + small, by log(1 + f) = 2 atanh(s) with s = f / (2 + f), and 2 s = f - s f.
+KA_OVERLOAD KA_REAL ka_log_correction(KA_REAL f, KA_REAL small) {
+  const KA_REAL s = f / (2 + f), square = s * s;
+  KA_ODD_SERIES(tail, square, 3, KA_PICK(9, 21))
+  return KA_FMA(s, KA_FMA(2 * square, tail, -f), small);
+}
+
+// log(x) + small.
 KA_OVERLOAD KA_REAL ka_log_plus(KA_REAL x, KA_REAL small) {
   KA_REAL k;
-  const KA_REAL f = ka_log_parts(x, &k), s = f / (2 + f), square = s * s;
-  KA_ODD_SERIES(tail, square, 3, KA_PICK(9, 21))
-  const KA_REAL correction = KA_FMA(s, KA_FMA(2 * square, tail, -f), KA_FMA(k, KA_LN2_LOW, small));
+  const KA_REAL f = ka_log_parts(x, &k);
+  const KA_REAL correction = ka_log_correction(f, KA_FMA(k, KA_LN2_LOW, small));
   return ka_log_or_special(x, KA_FMA(k, KA_LN2, f + correction));
 }
 
@@ -198,10 +214,10 @@ KA_OVERLOAD KA_REAL ka_log_pair(KA_REAL x, KA_REAL *low) {
   return ka_log_or_special(x, ka_pair_sum(sum, rest, low));
 }
 
-KA_OVERLOAD KA_REAL ka_log_times(KA_REAL x, KA_REAL factor, KA_REAL factor_low) {
-  KA_REAL low;
-  const KA_REAL high = ka_log_pair(x, &low);
-  return ka_log_or_special(x, KA_FMA(high, factor, KA_FMA(high, factor_low, low * factor)));
+// log(1 + f) times a pair, plus `small`.
+KA_OVERLOAD KA_REAL ka_log_times(KA_REAL f, KA_REAL factor, KA_REAL factor_low, KA_REAL small) {
+  const KA_REAL correction = ka_log_correction(f, f * (factor_low / factor));
+  return KA_FMA(f, factor, KA_FMA(correction, factor, small));
 }
 
 KA_OVERLOAD KA_REAL ka_log(KA_REAL x) {
@@ -209,11 +225,16 @@ KA_OVERLOAD KA_REAL ka_log(KA_REAL x) {
 }
 
 KA_OVERLOAD KA_REAL ka_log2(KA_REAL x) {
-  return ka_log_times(x, KA_LOG2E, KA_LOG2E_LOW);
+  KA_REAL k;
+  const KA_REAL f = ka_log_parts(x, &k);
+  return ka_log_or_special(x, k + ka_log_times(f, KA_LOG2E, KA_LOG2E_LOW, 0));
 }
 
 KA_OVERLOAD KA_REAL ka_log10(KA_REAL x) {
-  return ka_log_times(x, KA_LOG10E, KA_LOG10E_LOW);
+  KA_REAL k;
+  const KA_REAL f = ka_log_parts(x, &k);
+  const KA_REAL rest = ka_log_times(f, KA_LOG10E, KA_LOG10E_LOW, k * KA_LOG10_2_LOW);
+  return ka_log_or_special(x, KA_FMA(k, KA_LOG10_2, rest));
 }
 
 KA_OVERLOAD KA_REAL ka_log1p(KA_REAL x) {
@@ -254,11 +275,42 @@ KA_OVERLOAD KA_REAL ka_pow(KA_REAL x, KA_REAL y) {
   return y == 2 ? x * x : odd ? KA_COPYSIGN(magnitude, x) : magnitude;
 }
 
-KA_OVERLOAD KA_REAL ka_cbrt(KA_REAL x) {
+KA_OVERLOAD KA_REAL ka_powr(KA_REAL x, KA_REAL y) {
+  KA_REAL low;
+  const KA_REAL high = ka_log_pair(x, &low);
+  return ka_exp_product(y, high, low);
+}
+
+KA_OVERLOAD KA_REAL ka_pown(KA_REAL x, int n) {
+  const int lost = KA_PICK((n > 1 << 24) | (n < -(1 << 24)) ? n % 128 : 0, 0); // by a float
   KA_REAL log_low, low;
   const KA_REAL log_high = ka_log_pair(KA_FABS(x), &log_low);
-  const KA_REAL high = ka_pair_product(log_high, log_low, KA_THIRD, KA_THIRD_LOW, &low);
-  return KA_COPYSIGN(ka_exp_shifted(high, low, 0), x);
+  const KA_REAL high = ka_pair_product(log_high, log_low, (KA_REAL)(n - lost), (KA_REAL)lost, &low);
+  const KA_REAL size = n == 0 ? 1 : ka_exp_shifted(high, low, 0);
+  return n == 2 ? x * x : n & 1 ? KA_COPYSIGN(size, x) : size;
+}
+
+// Improves r, a guess at a^(-1/3), by the series of (1 - e)^(-1/3). That squares its error twice.
+KA_OVERLOAD KA_REAL ka_refine_cube_root(KA_REAL a, KA_REAL r) {
+  const KA_REAL e = KA_FMA(-a * r, r * r, (KA_REAL)1);
+  const KA_REAL terms[] = {(KA_REAL)14 / 81, (KA_REAL)2 / 9, KA_THIRD};
+  KA_POLYNOMIAL(sum, e, terms)
+  return KA_FMA(r * e, sum, r);
+}
+
+// A number's bits are nearly its logarithm, so a third of them gives a guess within 4%. Small
+// numbers are scaled up, so that the last step's remainder keeps its digits.
+KA_OVERLOAD KA_REAL ka_cbrt(KA_REAL x) {
+  const int lift = KA_PICK(16, 36), beyond = KA_REAL_BITS - 32;
+  const bool small = KA_FABS(x) < KA_TWO_TO(-KA_BIAS / 2);
+  const KA_REAL a = KA_FABS(x) * (small ? KA_TWO_TO(3 * lift) : 1);
+  const int third = (int)(KA_BITS_OF(a) >> beyond) * (1.0f / 3);
+  KA_REAL r = KA_REAL_OF((KA_WORD)(KA_PICK(0x54a21d2a, 0x553ef0ff) - third) << beyond);
+  r = ka_refine_cube_root(a, KA_PICK(r, ka_refine_cube_root(a, r)));
+  const KA_REAL square = r * r, near = a * square;
+  const KA_REAL root = KA_FMA(KA_FMA(-near * near, near, a), square * KA_THIRD, near);
+  const KA_REAL usual = KA_COPYSIGN(root * (small ? KA_TWO_TO(-lift) : 1), x);
+  return (a > 0) & (a < INFINITY) ? usual : x;
 }
 
 KA_OVERLOAD KA_REAL ka_hypot(KA_REAL x, KA_REAL y) {
@@ -377,7 +429,10 @@ KA_OVERLOAD KA_REAL ka_cos(KA_REAL x) {
 }
 
 KA_OVERLOAD KA_REAL ka_tan(KA_REAL x) {
-  return ka_sin(x) / ka_cos(x);
+  KA_WORD q;
+  const KA_REAL r = ka_quarter_turns(KA_FABS(x), &q);
+  const KA_REAL sine = ka_sin_quarters(r, (KA_WORD)0), cosine = ka_sin_quarters(r, (KA_WORD)1);
+  return ka_odd(x, (q & 1 ? -cosine : sine) / (q & 1 ? sine : cosine));
 }
 
 // The angle is a number of eighth turns, plus or minus the arctangent of at most tan(pi / 8).
@@ -389,8 +444,16 @@ KA_OVERLOAD KA_REAL ka_atan2(KA_REAL y, KA_REAL x) {
   const KA_REAL ratio = (diagonal ? (near - far) * scale : near) /
                         (diagonal ? KA_FMA(near, scale, far * scale) : far);
   const KA_REAL t = near == far ? 0 : ratio, square = t * t;
-  KA_ODD_SERIES(tail, -square, 3, KA_PICK(17, 39))
-  const KA_REAL small = KA_FMA(-square * t, tail, t), offset = steep != behind ? -small : small;
+#if KA_REAL_BITS == 32
+  const float terms[] = {-0.0645184128f, 0.107437053f, -0.142639532f, 0.199995404f, -0.333333318f};
+#else
+  const double terms[] = {-0.01917627151752634, 0.0392311556198723,   -0.050854323376990765,
+                          0.05858145587628202,  -0.06664511064599371, 0.07692183163650894,
+                          -0.09090904576954117, 0.11111111015227572,  -0.14285714284666184,
+                          0.19999999999995519,  -0.3333333333333333};
+#endif
+  KA_POLYNOMIAL(tail, square, terms)
+  const KA_REAL small = KA_FMA(square * t, tail, t), offset = steep != behind ? -small : small;
 
   KA_REAL eighths = diagonal ? 1 : steep ? 2 : 0;
   eighths = behind ? 4 - eighths : eighths;
@@ -401,12 +464,32 @@ KA_OVERLOAD KA_REAL ka_atan(KA_REAL x) {
   return ka_atan2(x, (KA_REAL)1);
 }
 
+// The arcsine of `a` if that is at most 1/2, and otherwise its arccosine, which is twice the
+// arcsine of the root of (1 - a) / 2.
+KA_OVERLOAD KA_REAL ka_small_arc(KA_REAL a) {
+#if KA_REAL_BITS == 32
+  const float terms[] = {0.0380850236f, 0.0265545422f, 0.0450013801f, 0.0749885507f, 0.166666724f};
+#else
+  const double terms[] = {0.028169218060881417, -0.010749050339697811, 0.016035514349148825,
+                          0.007802949477353317, 0.011875494382636924,  0.013929652902326633,
+                          0.017355259955786323, 0.02237204763174451,   0.03038194736709848,
+                          0.044642857103423646, 0.07500000000020764,   0.1666666666666665};
+#endif
+  const KA_REAL gap = KA_FMA(a, -KA_HALF_UNIT, KA_HALF_UNIT), twice_root = KA_SQRT(4 * gap);
+  const KA_REAL square = a > KA_HALF_UNIT ? gap : a * a, lead = a > KA_HALF_UNIT ? twice_root : a;
+  KA_POLYNOMIAL(tail, square, terms)
+  return KA_FMA(lead * square, tail, lead);
+}
+
 KA_OVERLOAD KA_REAL ka_asin(KA_REAL x) {
-  return ka_atan2(x, KA_SQRT(KA_FMA(-x, x, (KA_REAL)1)));
+  const KA_REAL a = KA_FABS(x), arc = ka_small_arc(a);
+  return KA_COPYSIGN(a > KA_HALF_UNIT ? KA_PI / 2 - arc + KA_PI_LOW / 2 : arc, x);
 }
 
 KA_OVERLOAD KA_REAL ka_acos(KA_REAL x) {
-  return ka_atan2(KA_SQRT(KA_FMA(-x, x, (KA_REAL)1)), x);
+  const KA_REAL a = KA_FABS(x), arc = KA_COPYSIGN(ka_small_arc(a), x);
+  const KA_REAL half_turns = a > KA_HALF_UNIT ? (x < 0 ? 1 : 0) : KA_HALF_UNIT;
+  return KA_FMA(half_turns, KA_PI, KA_FMA(half_turns, KA_PI_LOW, a > KA_HALF_UNIT ? arc : -arc));
 }
 
 #include "prelude/math_erf.cl"

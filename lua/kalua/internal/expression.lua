@@ -41,7 +41,7 @@ local ADVICE = {
 -- The built-ins with a faster form, in the prelude or in kernels/expression.h, by its prefix.
 local FASTER = {
   ka_ = set_of [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
-    asinh acosh atanh cbrt erf erfc pow atan2 hypot]],
+    asinh acosh atanh cbrt erf erfc pow powr atan2 hypot]],
   quick_ = set_of "floor ceil trunc rint sqrt",
 }
 
@@ -62,7 +62,7 @@ local KEEPING_NAN = { min = "LESSER", max = "GREATER", clamp = "CLIPPED" }
 for macro, names in pairs {
   REAL_1 = [[exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh
     asinh acosh atanh cbrt sqrt rsqrt fabs floor ceil trunc rint round erf erfc tgamma lgamma]],
-  REAL_2 = "pow atan2 hypot fmod fmin fmax copysign",
+  REAL_2 = "pow powr atan2 hypot fmod fmin fmax copysign",
   COMMON_2 = "min max",
   COMMON_3 = "clamp",
 } do
@@ -75,7 +75,7 @@ end
 -- The other functions of values alone. The rest need pointers, vectors or a place in a launch.
 local FUNCTIONS = set_of [[abs_diff acospi add_sat asinpi atan2pi atanpi bitselect clz cospi degrees
   fdim fma hadd ilogb ldexp logb mad mad24 mad_hi mad_sat maxmag minmag mix mul24 mul_hi nextafter
-  popcount pown powr radians remainder rhadd rootn rotate select sign signbit sinpi sizeof
+  popcount pown radians remainder rhadd rootn rotate select sign signbit sinpi sizeof
   smoothstep step sub_sat tanpi upsample isfinite isinf isnan isnormal isequal isnotequal
   ka_rand ka_rand_bits ka_rand_f64 ka_randn ka_randn_f64]]
 local FUNCTION_PATTERNS = { "^native_%w+$", "^convert_[%l_]+$", "^as_%l+$" }
