@@ -24,6 +24,8 @@ local function points(dtype, seed)
   local format, random = FORMATS[dtype], support.random(seed)
   local list = { 0, -1 / INF, 0.5, -0.5, 1, -1, 2, -2, math.pi, INF, -INF, NAN }
   table.move({ 2 ^ format.least, 1.99 * 2 ^ format.most }, 1, 2, #list + 1, list)
+  -- Of all such numbers, about the nearest to a multiple of a quarter turn.
+  list[#list + 1] = dtype == "f64" and 6381956970095103 * 2 ^ 797 or 16367173 * 2 ^ 72
   for i = #list + 1, 6007 do
     local exponent = i % 3 == 0 and random.integer(format.least, format.most)
       or i % 3 == 1 and random.integer(-8, 8)
@@ -73,8 +75,8 @@ for dtype, format in pairs(FORMATS) do
 
     it("has powr right, which is NaN wherever exp(y log(x)) is", function()
       local x, y = points(dtype, 4), points(dtype, 5)
-      x:slice({ 15, 18 }):assign { 0, INF, 1, 1 }
-      y:slice({ 15, 18 }):assign { 0, 0, INF, NAN }
+      x:slice({ 21, 24 }):assign { 0, INF, 1, 1 }
+      y:slice({ 21, 24 }):assign { 0, 0, INF, NAN }
       check("powr(x, y)", function(base, power)
         local exponent = power * math.log(base)
         return exponent ~= exponent and NAN or math.abs(base) ^ power
@@ -84,8 +86,8 @@ for dtype, format in pairs(FORMATS) do
     it("has pown right, for exponents that no float holds too", function()
       local x = points(dtype, 6)
       local n = ka.array(support.random(7).integers(#x, -9, 9), "i32")
-      x:slice({ 15, 18 }):assign { 1 + 2 ^ -20, -1 + 2 ^ -24, -1, -1 }
-      n:slice({ 15, 18 }):assign { 2 ^ 26 + 3, -2 ^ 30 - 63, 2 ^ 31 - 1, -2 ^ 31 }
+      x:slice({ 21, 24 }):assign { 1 + 2 ^ -20, -1 + 2 ^ -24, -1, -1 }
+      n:slice({ 21, 24 }):assign { 2 ^ 26 + 3, -2 ^ 30 - 63, 2 ^ 31 - 1, -2 ^ 31 }
       check("pown(x, y)", math.pow, x, n)
     end)
 

@@ -372,6 +372,18 @@ KA_OVERLOAD void ka_turn_digits(KA_WORD skipped, KA_WORD *window) {
     window[i] = digits[i] << shift | digits[i + 1] >> 1 >> (KA_REAL_BITS - 1 - shift);
 }
 
+// An integer as a pair. A long goes in halves: few vector units convert one whole,
+// and Intel's runtime calls a function for each.
+KA_OVERLOAD KA_REAL ka_pair_of(KA_SIGNED whole, KA_REAL *low) {
+#if KA_REAL_BITS == 32
+  *low = whole - (int)(float)whole;
+  return whole;
+#else
+  *low = 0;
+  return ka_pair_sum((int)(whole >> 32) * 0x1p32, (double)(uint)whole, low);
+#endif
+}
+
 // Gives r and q such that a = r + q pi / 2, less whole turns, with |r| at most pi / 4. `a` is not
 // negative. It is turned into a two-word fraction of a turn by integer arithmetic, which is exact
 // at any size: the digits of 1 / (2 pi) that would only add whole turns are skipped.
@@ -386,8 +398,9 @@ KA_OVERLOAD KA_REAL ka_quarter_turns(KA_REAL a, KA_WORD *q) {
   const KA_WORD quarter = (KA_WORD)1 << (KA_REAL_BITS - 2), turns = high + ((KA_SIGNED)low < 0);
   const KA_WORD quarters = (turns + quarter / 2) / quarter;
   const KA_SIGNED left = turns - quarters * quarter;
-  const KA_REAL step = KA_TWO_TO(-KA_REAL_BITS), lead = left;
-  const KA_REAL rest = KA_FMA((KA_REAL)(KA_SIGNED)low, step, (KA_REAL)(left - (KA_SIGNED)lead));
+  KA_REAL lead_low, unused;
+  const KA_REAL step = KA_TWO_TO(-KA_REAL_BITS), lead = ka_pair_of(left, &lead_low);
+  const KA_REAL rest = KA_FMA(ka_pair_of((KA_SIGNED)low, &unused), step, lead_low);
   const KA_REAL angle = 2 * KA_PI * step;
   const KA_REAL r = KA_FMA(lead, angle, KA_FMA(lead, 2 * KA_PI_LOW * step, rest * angle));
 
