@@ -24,6 +24,23 @@ describe("making arrays", function()
     assert.same({ { 1, 2, 3 }, { 4, 5, 6 } }, a:table())
   end)
 
+  it("gives long rows back as tables, with 64-bit integers and any NaN intact", function()
+    local list = {}
+    for i = 1, 2100 do
+      list[i] = i % 101
+    end
+    for _, dtype in ipairs { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32" } do
+      assert.same({ list, list }, ka.array({ list, list }, dtype):table())
+    end
+    list[1500], list[2100] = -9007199254740993LL, 2 ^ 53
+    local back = ka.array(list, "i64"):table()
+    assert.same({ 85, "cdata", 2 ^ 53 }, { back[1499], type(back[1500]), back[2100] })
+    assert.is_true(back[1500] == list[1500])
+    for _, value in ipairs(ka.from_bytes(("\255"):rep(800), "f32"):table()) do
+      assert.is_true(type(value) == "number" and value ~= value)
+    end
+  end)
+
   it("makes bool from booleans", function()
     local a = ka.array { true, false }
     assert.same({ "bool", { true, false } }, { a.dtype, a:table() })

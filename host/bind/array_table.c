@@ -135,22 +135,85 @@ static int l_from_table(lua_State *L) {
   return 1;
 }
 
+// False if Lua needs something other than a number for any of them.
+static bool load_numbers(const ka_dtype *dtype, const char *elements, int count, double *numbers) {
+  bool plain = true;
+#define LOAD_AS(ID)                                                                                \
+  case ID:                                                                                         \
+    for (int i = 0; i < count; i++, elements += dtype->size) {                                     \
+      const ka_number value = ka_number_load(&(const ka_dtype){.id = ID}, (const void *)elements); \
+      const double number = ka_number_to_double(value);                                            \
+      numbers[i] = number == number ? number : NAN; /* other NaNs may mean objects to Lua */       \
+      plain &= value.kind == KA_F64 || fabs(number) < (double)KA_EXACT_LIMIT;                      \
+    }                                                                                              \
+    return plain
+  switch (dtype->id) {
+    LOAD_AS(KA_I8);
+    LOAD_AS(KA_I16);
+    LOAD_AS(KA_I32);
+    LOAD_AS(KA_I64);
+    LOAD_AS(KA_U8);
+    LOAD_AS(KA_U16);
+    LOAD_AS(KA_U32);
+    LOAD_AS(KA_U64);
+    LOAD_AS(KA_F16);
+    LOAD_AS(KA_F32);
+    LOAD_AS(KA_F64);
+  default: return false;
+  }
+#undef LOAD_AS
+}
+
+// The script may have changed `require`.
+static void push_store_numbers(lua_State *L) {
+  static const char name[] = "kalua.internal.store_numbers";
+  lua_getfield(L, LUA_REGISTRYINDEX, name);
+  if (!lua_isnil(L, -1)) return;
+  lua_getfield(L, LUA_REGISTRYINDEX, "_PRELOAD");
+  lua_getfield(L, -1, name);
+  lua_call(L, 0, 1);
+  lua_replace(L, -3);
+  lua_pop(L, 1);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, LUA_REGISTRYINDEX, name);
+}
+
+// Fills the list on top of the stack.
+static void store_elements(lua_State *L, const ka_dtype *dtype, const char *elements, int length) {
+  enum { BATCH = 1024, WORTH_A_CALL = 32 };
+  double numbers[BATCH];
+  for (int done = 0; done < length; done += BATCH, elements += BATCH * dtype->size) {
+    const int count = length - done < BATCH ? length - done : BATCH;
+    if (count >= WORTH_A_CALL && load_numbers(dtype, elements, count, numbers)) {
+      push_store_numbers(L);
+      lua_pushvalue(L, -2);
+      lua_pushinteger(L, done);
+      lua_pushlightuserdata(L, numbers);
+      lua_pushinteger(L, count);
+      lua_call(L, 4, 0);
+      continue;
+    }
+    for (int i = 0; i < count; i++) {
+      ka_push_element(L, dtype, elements + (size_t)i * dtype->size);
+      lua_rawseti(L, -2, done + i + 1);
+    }
+  }
+}
+
 // Returns the element after those that it used.
 static const char *push_item(lua_State *L, const ka_array *array, int depth, const char *next) {
   if (depth == array->ndim) {
     ka_push_element(L, array->dtype, next);
     return next + array->dtype->size;
   }
-  int length = (int)array->shape[depth];
-  bool floats = depth == array->ndim - 1 && ka_dtype_is_float(array->dtype);
+  const int length = (int)array->shape[depth];
   lua_createtable(L, length, 0);
+  if (depth == array->ndim - 1) {
+    store_elements(L, array->dtype, next, length);
+    return next + (size_t)length * array->dtype->size;
+  }
   for (int i = 1; i <= length; i++) {
-    if (floats) {
-      lua_pushnumber(L, ka_number_load(array->dtype, (const void *)next).real);
-      next += array->dtype->size;
-    } else {
-      next = push_item(L, array, depth + 1, next);
-    }
+    next = push_item(L, array, depth + 1, next);
     lua_rawseti(L, -2, i);
   }
   return next;
@@ -163,6 +226,7 @@ static int l_table(lua_State *L) {
     if (array->shape[d] >= LONGEST_LIST || lists >= LONGEST_LIST)
       ka_raise(L, "table: %s is too large for Lua's tables; use slices or a:host",
                ka_describe_value(L, 1).text);
+  luaL_checkstack(L, KA_MAX_DIMS + LUA_MINSTACK, "table");
   ka_mapping *mapping = ka_push_mapping(L, 1, KA_READ, "table");
   push_item(L, &mapping->array, 0, mapping->data);
   ka_close_mapping(L, mapping, "table");
