@@ -24,8 +24,6 @@ local function points(dtype, seed)
   local format, random = FORMATS[dtype], support.random(seed)
   local list = { 0, -1 / INF, 0.5, -0.5, 1, -1, 2, -2, math.pi, INF, -INF, NAN }
   table.move({ 2 ^ format.least, 1.99 * 2 ^ format.most }, 1, 2, #list + 1, list)
-  -- Of all such numbers, about the nearest to a multiple of a quarter turn.
-  list[#list + 1] = dtype == "f64" and 6381956970095103 * 2 ^ 797 or 16367173 * 2 ^ 72
   for i = #list + 1, 6007 do
     local exponent = i % 3 == 0 and random.integer(format.least, format.most)
       or i % 3 == 1 and random.integer(-8, 8)
@@ -67,6 +65,18 @@ for dtype, format in pairs(FORMATS) do
         check(name .. "(x)", ffi.C[name], points(dtype, 1))
       end)
     end
+
+    it("keeps the digits of a cosine very near a multiple of a quarter turn", function()
+      -- The C library is some ulp out at the second.
+      local x, cosine = 16367173 * 2 ^ 72, math.cos
+      if dtype == "f64" then
+        x, cosine =
+          6381956970095103 * 2 ^ 797, function()
+            return -4.687165924254627611e-19
+          end
+      end
+      check("cos(x)", cosine, ka.full(100, x, dtype))
+    end)
 
     it("has atan2 and pow right", function()
       check("atan2(x, y)", math.atan2, points(dtype, 2), points(dtype, 3))
