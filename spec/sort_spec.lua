@@ -75,6 +75,25 @@ describe("sort", function()
     end
   end)
 
+  it("keeps the order of a few zeros and NaNs that lie far apart", function()
+    local random = support.random(32)
+    for _, dtype in ipairs { "f16", "f32", "f64" } do
+      local size = dtype:sub(2) / 8
+      local zero, nan = ka.zeros(1, dtype):bytes(), ka.full(1, NAN, dtype):bytes()
+      local least_payload = "\1" .. ka.full(1, -1 / 0, dtype):bytes():sub(2)
+      local ties = { zero, zero:sub(2) .. "\128", nan, ("\255"):rep(size), least_payload }
+      for _, count in ipairs { 300, 1100, 30011 } do
+        local a = ka.array(random.floats(count, -9, 9), dtype)
+        for _ = 1, 12 do
+          local at = random.integer(1, count)
+          a:slice({ at, at }):assign(ka.from_bytes(random.choice(ties), dtype))
+        end
+        check_sort(a, {})
+        check_sort(a, { descending = true })
+      end
+    end
+  end)
+
   it("orders sorted, reversed, constant, few-valued and sawtooth inputs", function()
     local patterns = { "i", "-i", "7 + 0 * i", "i * 7919 % 3", "i % 1000", "abs(i - 9000)" }
     patterns[#patterns + 1] = "i == 20011 and 0 or i" -- in order but for the last

@@ -1,7 +1,7 @@
 // What a merge sort moves, how it compares, and how it turns into the result.
 //
 //                      ITEM is             compared
-//   sort, in NETWORKS  a key's code        as an integer
+//   sort, in NETWORKS  a key's code        as an integer, but equal floats tie
 //   other sorts        the key             by key_precedes
 //   INDICES of numbers ordinal and index   as an integer; no two are equal
 //   INDICES with LESS  the index           by key_precedes on the keys it refers to
@@ -10,6 +10,12 @@
 
 typedef ITEM Item;
 
+#if NETWORKS && !INDICES && defined INFINITY_BITS
+#define LOSES_TIES 1
+#else
+#define LOSES_TIES 0
+#endif
+
 typedef struct {
   global const Key *keys;
   global const long *earlier; // the order that the less significant bits gave, if `shift` is not 0
@@ -17,6 +23,7 @@ typedef struct {
   int index_bits;             // the low bits of an item that hold its index
   int base;
   bool descending;
+  bool tied; // if LOSES_TIES: whether the items at hand may include -0 or NaN
 } Row;
 
 KA_INLINE Row row_at(Row first, long offset) {
@@ -67,6 +74,9 @@ KA_INLINE Item make_result(const Row *row, Item item) {
   return decode(item, row->descending);
 }
 KA_INLINE bool precedes(const Row *row, Item a, Item b) {
+#if LOSES_TIES
+  if (row->tied) return (a + (a == FIRST_ZERO_CODE) < b) & (a < FIRST_NAN_CODE);
+#endif
   return a < b;
 }
 

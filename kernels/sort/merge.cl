@@ -4,14 +4,10 @@
 // sorted runs of `run` items from `spare` into `target`, a piece of the output at a time. The
 // launch marked `last` leaves results in place of items.
 //
-// `*flag` is set if LESS turns out not to be an order, or if NETWORKS met keys that are equal but
-// not alike. A launch with `run` RESTORE_TIES then puts those back in the order that they came in;
-// one with FIND_TIES only sets the flag.
+// `*flag` is set if LESS turns out not to be an order.
 
 #include "sort/items.h"
 #include "sort/merge_path.h"
-
-enum { RESTORE_TIES = -1, FIND_TIES = -2 };
 
 typedef struct {
   global Item *target, *spare;
@@ -45,7 +41,7 @@ KA_INLINE long split_pair(const Row *row, global const Item *items, Pair pair, l
 kernel void merge_sort(global const void *keys, global const void *earlier, global void *target,
                        global void *spare, global void *flag, long rows, long length, long piece,
                        long run, int last, int descending, int base, int shift, int index_bits) {
-  const Row first = {keys, earlier, shift, index_bits, base, descending};
+  const Row first = {keys, earlier, shift, index_bits, base, descending, true};
   const long pieces = (length + piece - 1) / piece;
   const Pass pass = {target, spare, flag, rows, length, piece, pieces, run, last};
 #if KA_GPU

@@ -17,37 +17,7 @@
 #include "sort/serial.h"
 #endif
 
-// Networks are not stable, which shows only among zeros and among NaNs.
-#if NETWORKS && !INDICES && defined INFINITY_BITS
-#define LOSES_TIES 1
-
-// Rewrites the stretch of a sorted row that equals `like`, in the order of the keys.
-KA_INLINE void restore_ties(const Row *row, long length, Key like, global Key *sorted) {
-  const Key wanted = ordinal(like, row->descending);
-  long place = 0, end = 0;
-  for (long i = 0; i < length; i++) {
-    place += ordinal(row->keys[i], row->descending) < wanted;
-    end += ordinal(row->keys[i], row->descending) <= wanted;
-  }
-  for (long i = 0; place < end; i++) {
-    sorted[place] = row->keys[i];
-    place += canonical(row->keys[i]) == like;
-  }
-}
-
-KA_INLINE bool shows_ties(Key key) {
-  return (key == SIGN_BIT) | is_nan(key);
-}
-
-KA_INLINE void flag_ties(global const Key *keys, long count, global int *flag) {
-  Key found = 0;
-  ITEM_LOOP
-  for (long i = 0; i < count; i++) found |= shows_ties(keys[i]);
-  if (found && !*flag) *flag = 1;
-}
-#else
-#define LOSES_TIES 0
-#endif
+#include "sort/ties.h"
 
 #define LINE_BYTES 64
 
@@ -80,8 +50,12 @@ KA_INLINE void make_results(Row row, global Item *items, int count) {
 KA_INLINE int cut(const Row *row, global const Item *items, Pair pair, long a, long b, long count) {
   const long a_left = pair.middle - a, b_left = pair.end - b, whole = MERGE_BLOCK;
   // The usual case stands apart because with constant counts the search unrolls.
-  if (count == whole && a_left >= whole && b_left >= whole)
-    return split(row, items + a, whole, items + b, whole, whole);
+  if (count == whole && a_left >= whole && b_left >= whole) {
+    if (LOSES_TIES && row->tied) return split(row, items + a, whole, items + b, whole, whole);
+    Row untied = *row;
+    untied.tied = false;
+    return split(&untied, items + a, whole, items + b, whole, whole);
+  }
   return split(row, items + a, a_left, items + b, b_left, count);
 }
 
@@ -96,7 +70,7 @@ KA_INLINE void merge_or_copy(const Row *row, global const Item *a, int a_count,
   } else {
     prefetch_run(a);
     prefetch_run(b);
-    merge_block(row, a, a_count, b, b_count, end, out);
+    merge_block_stably(row, a, a_count, b, b_count, end, out);
   }
 }
 
@@ -135,8 +109,8 @@ KA_INLINE bool is_in_order(const Row *row, long begin, long end) {
 
 // Sorts places [begin, end) of a row into `target`. Runs are merged as soon as both exist, while
 // they are still in the cache.
-KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end,
-                          global Item *target, global Item *spare) {
+KA_INLINE void sort_piece(const Pass *pass, Row *row, long begin, long end, global Item *target,
+                          global Item *spare) {
   const long length = end - begin;
   const bool in_order = length > 8 * BLOCK && is_in_order(row, begin, end);
 #if NETWORKS
@@ -144,15 +118,16 @@ KA_INLINE void sort_piece(const Pass *pass, const Row *row, long begin, long end
     return;
 #endif
   const int levels = in_order ? 0 : 64 - clz((ulong)(length - 1) / BLOCK);
+  row->tied = false;
   for (long block = 0; block < length; block += BLOCK) {
     global Item *from = levels % 2 ? spare : target, *to = levels % 2 ? target : spare;
     const int count = min((long)BLOCK, length - block);
 #if LOSES_TIES
-    flag_ties(row->keys + begin + block, count, pass->flag);
+    row->tied = row->tied || shows_ties(row->keys + begin + block, count);
 #endif
     ITEM_LOOP
     for (int i = 0; i < count; i++) from[block + i] = make_item(row, begin + block + i);
-    if (!in_order) sort_block(row, from + block, count);
+    if (!in_order) sort_block_stably(row, from + block, count, to + block);
     if (levels == 0 && pass->last) make_results(*row, from + block, count);
     for (int level = 0; level < levels; level++) {
       const long run = (long)BLOCK << level;
@@ -182,16 +157,10 @@ ONE_COPY void sort_share(const Pass *pass, Row first, long worker, long workers)
     const long offset = index * pass->length;
     const long begin = (task - index * pass->pieces) * pass->piece;
     const long end = min(begin + pass->piece, pass->length);
-    const Row row = row_at(first, offset);
+    Row row = row_at(first, offset);
     global Item *target = pass->target + offset;
     global Item *spare = pass->spare + (pass->pieces == 1 ? worker * pass->length : offset);
     if (pass->run == 0) sort_piece(pass, &row, begin, end, target + begin, spare + begin);
     if (pass->run > 0) merge_piece(pass, &row, begin, end, spare, target);
-#if LOSES_TIES
-    const bool restores = pass->run == RESTORE_TIES;
-    if (restores && begin == 0) restore_ties(&row, pass->length, 0, target);
-    if (restores && end == pass->length) restore_ties(&row, end, MAGNITUDE_BITS, target);
-    if (pass->run == FIND_TIES) flag_ties(row.keys + begin, end - begin, pass->flag);
-#endif
   }
 }

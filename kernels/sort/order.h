@@ -22,6 +22,13 @@ KA_INLINE bool key_precedes(Key left, Key right, bool descending) {
 #define MAGNITUDE_BITS ((Key)(SIGN_BIT - 1))
 #define NANS_OF_ONE_SIGN ((Key)(MAGNITUDE_BITS - INFINITY_BITS))
 
+// What encode gives in either direction: two codes for the zeros, and the last ones for NaNs.
+#define FIRST_ZERO_CODE ((Key)(SIGN_BIT - 1 - NANS_OF_ONE_SIGN))
+#define FIRST_NAN_CODE ((Key)(-2 * NANS_OF_ONE_SIGN))
+
+KA_INLINE bool is_zero_code(Key code) {
+  return (Key)(code - FIRST_ZERO_CODE) < 2;
+}
 KA_INLINE bool is_nan(Key key) {
   return (key & MAGNITUDE_BITS) > INFINITY_BITS;
 }

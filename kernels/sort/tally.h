@@ -123,8 +123,12 @@ ONE_COPY bool sort_by_counting(const Pass *pass, Row row, long begin, long end,
   long starts[MOST_VALUES];
   if (!count_values(&tally, &row, begin, end)) return false;
 #if LOSES_TIES
-  for (int i = 0; i < tally.used; i++)
-    if (shows_ties(decode(tally.values[tally.used_slots[i]], row.descending))) *pass->flag = 1;
+  int zeros = 0, nans = 0;
+  for (int i = 0; i < tally.used; i++) {
+    zeros += is_zero_code(tally.values[tally.used_slots[i]]);
+    nans += tally.values[tally.used_slots[i]] >= FIRST_NAN_CODE;
+  }
+  if (zeros > 1 || nans > 1) return false; // counts do not tell their order
 #endif
   find_starts(&tally, starts);
   place_items(&tally, starts, &row, begin, end, pass->last, target);

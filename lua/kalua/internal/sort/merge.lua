@@ -9,7 +9,6 @@ local tiles = require "kalua.internal.tiles"
 local merge = {}
 
 local GPU, CPU = shapes.GPU, shapes.CPU
-local RESTORE_TIES, FIND_TIES = -1, -2 -- as the kernel's `run`
 local ceil, max, min = math.ceil, math.max, math.min
 
 ---@class (private) kalua.MergePlan
@@ -105,21 +104,19 @@ local function network_block(job)
 end
 
 ---@param job kalua.SortJob
----@param serial any true to compare one pair at a time
 ---@return kalua.Kernel
 ---@return integer block the number of items that pieces are best a multiple of
-local function cpu_kernel(job, serial)
-  if serial then return kernel_for(job, "serial", { NETWORKS = 0 }), 1 end
+local function cpu_kernel(job)
+  if job.order.less then return kernel_for(job, "serial", { NETWORKS = 0 }), 1 end
   local vectors, lanes = network_block(job)
   local defines = { NETWORKS = 1, VECTORS = vectors, LANES = lanes }
   return kernel_for(job, vectors .. "x" .. lanes, defines), vectors * lanes
 end
 
 ---@param job kalua.SortJob
----@param serial any
 ---@return kalua.MergePlan
-local function cpu_plan(job, serial)
-  local kernel, block = cpu_kernel(job, serial)
+local function cpu_plan(job)
+  local kernel, block = cpu_kernel(job)
   local size = job.rows * job.length
   local cores = min(job.machine.units, ceil(size * item_size(job) / CPU.sort_bytes))
   local cuts = job.rows % cores ~= 0 and job.rows < CPU.whole_rows * cores
@@ -191,37 +188,23 @@ end
 ---Does the job.
 ---@param job kalua.SortJob
 function merge.sort(job)
-  local order, gpu = job.order, job.machine.gpu
-  local plan = gpu and gpu_plan(job) or cpu_plan(job, order.less)
-  local loses_ties = not (gpu or job.base or order.less) and order.info.kind == "float"
-  local flag = (order.less or loses_ties) and jobs.scratch(job, 1, "i32"):fill(0) or nil
-  ---@type kalua.MergeRound
-  local round = {
+  local order = job.order
+  local plan = job.machine.gpu and gpu_plan(job) or cpu_plan(job)
+  local flag = order.less and jobs.scratch(job, 1, "i32"):fill(0)
+  local sort = job.base and sort_indices or sort_round
+  sort(job, plan, {
     keys = jobs.keys(job, not job.base and job.target or nil),
     target = job.target,
-    spare = job.target,
+    spare = job.spare or jobs.scratch(job, plan.spare_size, job.target.dtype),
     flag = flag,
     base = 0,
     shift = 0,
     index_bits = 0,
-  }
-  if flag and job.in_place then
-    -- No keys will be left to restore ties from, so any that matter need the stable kernel.
-    launch(job, plan, round, FIND_TIES, 0)
-    if flag[1] ~= 0 then plan = cpu_plan(job, true) end
-  end
-  round.spare = job.spare or jobs.scratch(job, plan.spare_size, job.target.dtype)
-  local sort = job.base and sort_indices or sort_round
-  sort(job, plan, round)
-  if not flag or job.in_place or flag[1] == 0 then return end
-  if order.less then
+  })
+  if flag and flag[1] ~= 0 then
     local advice = "for every a and b it must agree with one ranking, NaN included"
     check.fail("%s: less = %s is not an order; %s", order.operation, order.less, advice)
   end
-  local roomy = round.spare.size == job.target.size
-  if not roomy then round.spare:free() end
-  round.spare, round.keys = flag, jobs.keys(job, roomy and round.spare or nil)
-  launch(job, plan, round, RESTORE_TIES, 0)
 end
 
 return merge
