@@ -24,17 +24,6 @@
   KA_BUILT_IN_MATH(T, 3) KA_BUILT_IN_MATH(T, 4) KA_BUILT_IN_MATH(T, 8) KA_BUILT_IN_MATH(T, 16)
 
 #if KA_SWEEPS
-// The upper half of a product, from 32-bit multiplies, which vector units have.
-KA_OVERLOAD uint ka_high_product(uint a, uint b) {
-  return (ulong)a * b >> 32;
-}
-
-KA_OVERLOAD ulong ka_high_product(ulong a, ulong b) {
-  const ulong a0 = a & UINT_MAX, a1 = a >> 32, b0 = b & UINT_MAX, b1 = b >> 32;
-  const ulong middle = a1 * b0 + (a0 * b0 >> 32);
-  return a1 * b1 + (middle >> 32) + (((middle & UINT_MAX) + a0 * b1) >> 32);
-}
-
 #define KA_REAL_BITS 32
 #include "prelude/math_real.cl"
 #if KA_FP64

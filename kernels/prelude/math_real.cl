@@ -1,5 +1,5 @@
 // The maths functions without branches or table look-ups, for math.cl to include once for float
-// and once for double. Each takes every input, to within 3 ulp, with C's special values.
+// and once for double. Each takes every input, to within 3 ulp (tan 4), with C's special values.
 // The polynomials are Taylor series, whose loops unroll and whose coefficients fold; or, where
 // those converge slowly, they equal the function at the Chebyshev points of its interval. A pair
 // such as (high, low) stands for its sum, which has twice the precision.
@@ -326,88 +326,8 @@ KA_OVERLOAD KA_REAL ka_hypot(KA_REAL x, KA_REAL y) {
 
 // Circular functions.
 
-// Puts in window[0..2] the binary digits of 1 / (2 pi) that follow the first `skipped`, counting
-// one word of zeros before the point. Each bit of the word number moves the digits along or not.
-KA_OVERLOAD void ka_turn_digits(KA_WORD skipped, KA_WORD *window) {
-#if KA_REAL_BITS == 32
-  uint digits[11] = {0,          0x28be60db, 0x9391054a, 0x7f09d5f4,
-                     0x7d4d3770, 0x36d8a566, 0x4f10e410, 0x7f9458ea};
-#else
-  ulong digits[35] = {0,
-                      0x28be60db9391054a,
-                      0x7f09d5f47d4d3770,
-                      0x36d8a5664f10e410,
-                      0x7f9458eaf7aef158,
-                      0x6dc91b8e909374b8,
-                      0x01924bba82746487,
-                      0x3f877ac72c4a69cf,
-                      0xba208d7d4baed121,
-                      0x3a671c09ad17df90,
-                      0x4e64758e60d4ce7d,
-                      0x272117e2ef7e4a0e,
-                      0xc7fe25fff7816603,
-                      0xfbcbc462d6829b47,
-                      0xdb4d9fb3c9f2c26d,
-                      0xd3d18fd9a797fa8b,
-                      0x5d49eeb1faf97c5e,
-                      0xcf41ce7de294a4ba,
-                      0x9afed7ec47e35742,
-                      0x1580cc11bf1edaea};
-#endif
-#define KA_MOVE_DIGITS(words)                                                                      \
-  _Pragma("unroll") for (int i = 0; i < (words) + 3; i++) {                                        \
-    const KA_WORD stays = digits[i], moves = digits[i + (words)];                                  \
-    digits[i] = skipped & (words)*KA_REAL_BITS ? moves : stays;                                    \
-  }
-#if KA_REAL_BITS == 64
-  KA_MOVE_DIGITS(16)
-  KA_MOVE_DIGITS(8)
-#endif
-  KA_MOVE_DIGITS(4)
-  KA_MOVE_DIGITS(2)
-  KA_MOVE_DIGITS(1)
-  const KA_WORD shift = skipped % KA_REAL_BITS;
-#pragma unroll
-  for (int i = 0; i < 3; i++)
-    window[i] = digits[i] << shift | digits[i + 1] >> 1 >> (KA_REAL_BITS - 1 - shift);
-}
-
-// An integer as a pair. A long goes in halves: few vector units convert one whole,
-// and Intel's runtime calls a function for each.
-KA_OVERLOAD KA_REAL ka_pair_of(KA_SIGNED whole, KA_REAL *low) {
-#if KA_REAL_BITS == 32
-  *low = whole - (int)(float)whole;
-  return whole;
-#else
-  *low = 0;
-  return ka_pair_sum((int)(whole >> 32) * 0x1p32, (double)(uint)whole, low);
-#endif
-}
-
-// Gives r and q such that a = r + q pi / 2, less whole turns, with |r| at most pi / 4. `a` is not
-// negative. It is turned into a two-word fraction of a turn by integer arithmetic, which is exact
-// at any size: the digits of 1 / (2 pi) that would only add whole turns are skipped.
-KA_OVERLOAD KA_REAL ka_quarter_turns(KA_REAL a, KA_WORD *q) {
-  const KA_WORD unit = (KA_WORD)1 << KA_FRACTION_BITS, bits = KA_BITS_OF(a);
-  const KA_WORD mantissa = bits % unit + unit;
-  KA_WORD w[3];
-  ka_turn_digits(bits / unit - (KA_BIAS + KA_FRACTION_BITS - KA_REAL_BITS), w);
-  const KA_WORD carried = ka_high_product(mantissa, w[2]), low = mantissa * w[1] + carried;
-  const KA_WORD high = mantissa * w[0] + ka_high_product(mantissa, w[1]) + (low < carried);
-
-  const KA_WORD quarter = (KA_WORD)1 << (KA_REAL_BITS - 2), turns = high + ((KA_SIGNED)low < 0);
-  const KA_WORD quarters = (turns + quarter / 2) / quarter;
-  const KA_SIGNED left = turns - quarters * quarter;
-  KA_REAL lead_low, unused;
-  const KA_REAL step = KA_TWO_TO(-KA_REAL_BITS), lead = ka_pair_of(left, &lead_low);
-  const KA_REAL rest = KA_FMA(ka_pair_of((KA_SIGNED)low, &unused), step, lead_low);
-  const KA_REAL angle = 2 * KA_PI * step;
-  const KA_REAL r = KA_FMA(lead, angle, KA_FMA(lead, 2 * KA_PI_LOW * step, rest * angle));
-
-  const bool reduced = a > KA_PI / 4;
-  *q = reduced ? quarters : 0;
-  return a == INFINITY ? NAN : reduced ? r : a;
-}
+#if KA_FP64
+#include "prelude/math_turns.cl"
 
 // The sine of r + q pi / 2, for |r| at most pi / 4.
 KA_OVERLOAD KA_REAL ka_sin_quarters(KA_REAL r, KA_WORD q) {
@@ -447,6 +367,11 @@ KA_OVERLOAD KA_REAL ka_tan(KA_REAL x) {
   const KA_REAL sine = ka_sin_quarters(r, (KA_WORD)0), cosine = ka_sin_quarters(r, (KA_WORD)1);
   return ka_odd(x, (q & 1 ? -cosine : sine) / (q & 1 ? sine : cosine));
 }
+#else
+// clang-format off
+KA_BUILT_IN_1(sin, float) KA_BUILT_IN_1(cos, float) KA_BUILT_IN_1(tan, float)
+// clang-format on
+#endif
 
 // The angle is a number of eighth turns, plus or minus the arctangent of at most tan(pi / 8).
 KA_OVERLOAD KA_REAL ka_atan2(KA_REAL y, KA_REAL x) {
