@@ -23,17 +23,21 @@ kernel void reduce(global void *target, global const void *lower, int level, lon
 #elif SHORT_LENGTH
 #include "fold/cpu.h"
 
+KA_INLINE accumulator fold_short(cursor first, long slab, long column) {
+  accumulator total = lift(first.neutral);
+#pragma unroll
+  for (int k = 0; k < SHORT_LENGTH; k++)
+    total = combine(total, read_element(seek_short(first, slab, k, column)));
+  return total;
+}
+
 FULL_WIDTH
 kernel void reduce(global void *target, global const void *lower, int level, long slabs, long parts,
                    long run, long width, VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;
-  EACH_SHORT_ROW(slab, slabs) {
-    const cursor at = short_row(first, slab);
-    accumulator total = lift(neutral);
-#pragma unroll
-    for (int k = 0; k < SHORT_LENGTH; k++) total = combine(total, read_element(after(at, k)));
-    write_result(target, slab, first, combine(lift(init), total));
-  }
+  EACH_SHORT_FOLD(slabs, columns,
+                  write_result(target, slab * first.columns + column, first,
+                               combine(lift(init), fold_short(first, slab, column))))
 }
 
 #else

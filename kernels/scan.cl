@@ -96,18 +96,20 @@ KA_INLINE accumulator scan_element(global void *result, cursor at, bool exclusiv
 }
 
 #if SHORT_LENGTH
+KA_INLINE void scan_short(global void *result, cursor first, long slab, long column, bool exclusive,
+                          VALUE init) {
+  accumulator total = lift(first.neutral);
+#pragma unroll
+  for (int k = 0; k < SHORT_LENGTH; k++)
+    total = scan_element(result, seek_short(first, slab, k, column), exclusive, lift(init), total);
+}
+
 FULL_WIDTH
 kernel void scan(global void *result, global void *lower, global void *upper, int level,
                  int folding, int exclusive, long slabs, long parts, long run, long width,
                  VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;
-  EACH_SHORT_ROW(slab, slabs) {
-    const cursor at = short_row(first, slab);
-    accumulator total = neutral;
-#pragma unroll
-    for (int k = 0; k < SHORT_LENGTH; k++)
-      total = scan_element(result, after(at, k), exclusive, init, total);
-  }
+  EACH_SHORT_FOLD(slabs, columns, scan_short(result, first, slab, column, exclusive, init))
 }
 
 #else

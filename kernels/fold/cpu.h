@@ -64,15 +64,25 @@ KA_INLINE job next_job(job current, long parts, long columns, long line) {
   return current;
 }
 
-// Loops over an item's share of rows that are just SHORT_LENGTH long, a vector of rows at a time.
-#define EACH_SHORT_ROW(slab, slabs)                                                                \
-  const long slabs_end = (slabs) * (ka_index() + 1) / ka_range(0);                                 \
+// Runs a statement for each of an item's folds along an axis of just SHORT_LENGTH, a vector of them
+// at a time. It sees their `slab` and `column`.
+#if COLUMNS
+#define EACH_SHORT_FOLD(slabs, columns, ...)                                                       \
+  job own = first_job(ka_index(), ka_range(0), slabs, 1, columns, columns);                        \
+  for (; own.remaining > 0; own = next_job(own, 1, columns, columns)) {                            \
+    const long slab = own.slab, end = own.column + job_width(own, columns);                        \
+    INDEPENDENT_LOOP(LANES) for (long column = own.column; column < end; column++) __VA_ARGS__;    \
+  }
+#else
+#define EACH_SHORT_FOLD(slabs, columns, ...)                                                       \
+  const long column = 0, end = slabs * (ka_index() + 1) / ka_range(0);                             \
   INDEPENDENT_LOOP(LANES)                                                                          \
-  for (long slab = (slabs)*ka_index() / ka_range(0); slab < slabs_end; slab++)
+  for (long slab = slabs * ka_index() / ka_range(0); slab < end; slab++) __VA_ARGS__;
+#endif
 
-KA_INLINE cursor short_row(cursor first, long slab) {
+KA_INLINE cursor seek_short(cursor first, long slab, int position, long column) {
   first.length = SHORT_LENGTH;
-  return seek(first, slab, 0, 0);
+  return seek(first, slab, position, column);
 }
 
 // Pairwise joining ------------------------------------------------------------------------------

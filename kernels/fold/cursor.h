@@ -1,7 +1,7 @@
 // Reading and writing for reductions and scans, which see their operands as one row-major array of
 // shape {slabs, length, columns} and fold along its middle axis. The host defines
 //   COLUMNS         0 if there is one column, else 1
-//   SHORT_LENGTH    the length, for many short flat rows and a built-in operator; else 0
+//   SHORT_LENGTH    the length, for many short flat folds by a built-in operator; else 0
 //   STRIDED_AXES    0 for flat operands, else the number of axes that they have in memory
 //   STEP_k          operand k's stride along the last of those: 0, 1, -1 or LAST_STRIDE(k)
 //   SCATTERED       1 if any is LAST_STRIDE(k)

@@ -23,8 +23,8 @@ tiles.CPU = {
   strip_bytes = 16384, -- of adjacent columns' totals, which stay in the nearest cache
   min_line = 256, -- of adjacent elements, for vector instructions to reach their pace
   min_run = 32, -- along the axis, in one part
-  short_row = 8, -- the most elements in rows that are folded a vector of rows at a time
-  many_rows = 256, -- the fewest of those that are worth a kernel for their length
+  short_axis = 8, -- the most elements in folds that are done a vector of folds at a time
+  many_folds = 256, -- the fewest of those, side by side, that are worth a kernel for their length
   spread_bins = 2048, -- the most that one item spreads over several sets
   brief_elements = 2 ^ 28, -- the most to fold within the call, where Ctrl-C cannot reach
   -- The most that one core gets through before sharing it out would have paid:

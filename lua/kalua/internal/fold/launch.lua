@@ -42,7 +42,7 @@ local function defines_for(fold, view)
   ---@type table<string, any>
   local defines = { COLUMNS = view.columns > 1 and 1 or 0, STRIDED_AXES = view.axes or 0 }
   defines.SCATTERED = view.steps and view.steps:find("s") and 1 or 0
-  defines.SHORT_LENGTH = fold.operator.built_in and view.short or 0
+  defines.SHORT_LENGTH = fold.defines.BUILT_IN == 1 and view.short or 0
   for k = 1, #fold.form.kinds do
     defines["STEP_" .. k] = STEPS[view.steps and view.steps:sub(k, k) or "1"]:format(k)
   end
@@ -86,7 +86,7 @@ local function kernel_for(fold, view, array)
   if view.steps then
     kernels = operands.branch(operands.branch(kernels, view.steps), view.axes or 0)
   end
-  local key = view.short or view.columns > 1
+  local key = 2 * (view.short or 0) + (view.columns > 1 and 1 or 0)
   kernels[key] = kernels[key] or build(fold, view, machine)
   return kernels[key]
 end

@@ -18,7 +18,7 @@ local CPU = tiles.CPU
 ---@field steps string? a letter an operand, for its stride along a line: 0, 1, r(eversed), s(trided) or -
 ---@field extents integer[][]? the shape in memory and each array's strides; nil if none is needed
 ---@field axes integer? how many entries of those count
----@field short integer? the length, if many flat rows are short enough for a kernel of their own
+---@field short integer? the length, if many flat folds are short enough for a kernel of their own
 
 ---@class (private) kalua.WalkedAxis
 ---@field number integer
@@ -189,8 +189,9 @@ function layout.strided(shape, folded, form, values, order)
   local view = { slabs = extend(walk, kept), length = extend(walk, along), line = 1 }
   view.columns = extend(walk, columns)
   if #walk > 0 then describe_walk(view, walk, #form.kinds) end
-  local rows = view.columns == 1 and not view.extents and view.slabs or 0
-  if rows >= CPU.many_rows and view.length <= CPU.short_row then view.short = view.length end
+  local side_by_side = view.columns > 1 and view.columns or view.slabs
+  local is_short = not view.extents and view.length > 1 and view.length <= CPU.short_axis
+  view.short = is_short and side_by_side >= CPU.many_folds and view.length or nil
   return view
 end
 
