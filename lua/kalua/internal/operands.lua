@@ -221,7 +221,7 @@ local NO_DTYPE, FORM, EXACT_FORM = {}, {}, {}
 ---@param values any[]
 local function check_whole(form, values)
   for _, k in ipairs(form.whole) do
-    if values[k] % 1 ~= 0 or math.abs(values[k]) >= 2 ^ 63 then
+    if not dtypes.holds(dtypes.of("i64"), values[k]) then
       local message = "%s: %s = %s must be a whole number of 64 bits, since neither the result nor "
         .. "any array is a float; pass ka.f32(%s) or ka.f64(%s)"
       local shown = check.describe(values[k])
