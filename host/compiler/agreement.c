@@ -13,32 +13,29 @@ enum {
   MOST_ROUNDS = 64,
 };
 
+typedef enum { VALUE, OPERAND, CONDITION, JUMP } flow_kind;
+
 // What differs in the tokens `from` comes to differ in `into`, or to part the items in `region`.
 typedef struct ka_flow {
+  flow_kind kind;
   ka_span from, region;
   unsigned *into;
-  bool is_testable;   // `from` is the whole condition of an `if` or a loop
+  ka_condition test;  // the running kernel can test only a CONDITION
+  unsigned decides;   // the kinds of collective that depend on a CONDITION or a JUMP
   unsigned passed_on; // so far
 } ka_flow;
 
-// A condition that decides whether a collective is reached, and that the kernel can test.
-typedef struct ka_decision {
-  ka_condition test;
-  bool has_barrier, leaves;
-} ka_decision;
-
-static bool is_followed(const ka_unit *unit, const ka_definition *definition) {
-  return definition->function->reached && definition->function->uses & KA_USES_COLLECTIVE &&
-         !unit->source->embedded;
+static bool is_followed(const ka_unit *unit, const ka_function *function) {
+  return function->reached && function->uses & KA_USES_COLLECTIVE && !unit->source->embedded;
 }
 
 static void add_flow(ka_walker *w, ka_flow flow) {
-  if (is_followed(w->unit, w->definition) && flow.from.begin < flow.from.end)
+  if (is_followed(w->unit, w->definition->function) && flow.from.begin < flow.from.end)
     KA_APPEND(&w->unit->job, w->unit->flows, w->unit->flow_count, flow);
 }
 
 void ka_note_value(ka_walker *w, ka_span from, unsigned *into) {
-  add_flow(w, (ka_flow){from, .into = into});
+  add_flow(w, (ka_flow){VALUE, from, .into = into});
 }
 
 // Local and global memory hold one value for the whole group, whichever item stored it.
@@ -48,20 +45,35 @@ void ka_note_store(ka_walker *w, ka_symbol *variable, int at, ka_span from) {
     ka_note_value(w, from, &variable->differs);
 }
 
-void ka_note_control(ka_walker *w, ka_span from, ka_span region) {
-  add_flow(w, (ka_flow){from, .region = region});
+void ka_note_operand(ka_walker *w, ka_span from, ka_span region) {
+  add_flow(w, (ka_flow){OPERAND, from, .region = region});
 }
 
 void ka_note_condition(ka_walker *w, ka_condition test, ka_span region) {
-  add_flow(w, (ka_flow){{test.begin, test.end}, region, .is_testable = true});
+  add_flow(w, (ka_flow){CONDITION, {test.begin, test.end}, region, .test = test});
 }
 
-void ka_note_decision(ka_walker *w, ka_condition test, bool leaves) {
-  ka_unit *unit = w->unit;
-  if (w->passed.collectives == test.passed.collectives || !is_followed(unit, w->definition)) return;
-  const ka_decision decision = {test, w->passed.barriers > test.passed.barriers, leaves};
-  KA_APPEND(&unit->job, unit->decisions, unit->decision_count, decision);
-  unit->notes[test.begin].decides |= decision.has_barrier ? KA_USES_BARRIER : KA_USES_SHUFFLE;
+void ka_note_skip(ka_walker *w, int jump, ka_span region) {
+  add_flow(w, (ka_flow){JUMP, {jump, jump + 1}, .region = region});
+}
+
+// A jump that skips a collective must be taken by all items or by none, so the conditions around it
+// decide on that collective too.
+static void find_decisions(ka_unit *unit) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (int i = 0; i < unit->flow_count; i++) {
+      ka_flow *flow = &unit->flows[i];
+      if (flow->kind != CONDITION && flow->kind != JUMP) continue;
+      const unsigned known = flow->decides;
+      for (int at = flow->region.begin; at < flow->region.end; at++) {
+        if (flow->decides & KA_USES_BARRIER) break;
+        flow->decides |= unit->notes[at].joint;
+      }
+      unit->notes[flow->from.begin].joint |= flow->decides;
+      changed |= flow->decides != known;
+    }
+  }
 }
 
 static unsigned name_differs(const ka_unit *unit, int at) {
@@ -80,18 +92,19 @@ static unsigned value_differs(const ka_unit *unit, int at, int end) {
   unsigned differs = 0;
   while (at < end) {
     const bool is_name = unit->tokens.at[at].kind == KA_TOKEN_NAME;
-    if (is_name) differs |= name_differs(unit, at);
-    at = is_name && ka_reads(unit, at, SAME_FOR_ALL) ? ka_after(unit, at + 1) : at + 1;
+    const ka_function *helper = unit->notes[at].is_collective ? ka_function_at(unit, at) : NULL;
+    if (is_name) differs |= helper ? helper->result : name_differs(unit, at);
+    at = helper || (is_name && ka_reads(unit, at, SAME_FOR_ALL)) ? ka_after(unit, at + 1) : at + 1;
   }
   return differs;
 }
 
 // A condition that is tested parts no items; around shuffles alone, it may still part sub-groups.
 static unsigned flow_differs(const ka_unit *unit, const ka_flow *flow) {
-  const ka_note *first = &unit->notes[flow->from.begin];
   const unsigned differs = value_differs(unit, flow->from.begin, flow->from.end);
-  if (!flow->is_testable || !first->decides) return first->parted | differs;
-  return differs && !(first->decides & KA_USES_BARRIER) ? IF_NATIVE : 0;
+  if (flow->kind != CONDITION || !flow->decides)
+    return unit->notes[flow->from.begin].parted | differs;
+  return differs && !(flow->decides & KA_USES_BARRIER) ? IF_NATIVE : 0;
 }
 
 // Returns whether anything changed.
@@ -117,21 +130,16 @@ static void follow_flows(ka_unit *unit) {
 
 // A group that parts ways around a barrier hangs or goes wrong in silence. Whether it does often
 // depends on the arguments, as with `i < n`, so the running kernel tests that its items agree.
-static void add_test(ka_unit *unit, const ka_decision *decision) {
-  const ka_condition test = decision->test;
+static void add_test(ka_unit *unit, const ka_flow *flow) {
+  const ka_condition test = flow->test;
+  const bool has_barrier = flow->decides & KA_USES_BARRIER;
   // An emulated sub-group under such a branch is the whole group, or the launch is refused.
-  const unsigned harmless =
-      decision->has_barrier ? 0 : IF_NATIVE | (test.varies & BETWEEN_SUBGROUPS);
-  ka_note *note = &unit->notes[test.begin - 1];
+  const unsigned harmless = has_barrier ? 0 : IF_NATIVE | (test.varies & BETWEEN_SUBGROUPS);
   if (!((test.varies | value_differs(unit, test.begin, test.end)) & ~harmless)) return;
-  if (note->role == KA_ROLE_AGREED) {
-    unit->sites[note->site].only_if_emulated &= !decision->has_barrier;
-    return;
-  }
-  note->role = KA_ROLE_AGREED;
-  ka_add_site(unit,
-              (ka_site){KA_ROLE_AGREED, test.begin - 1, .begin = test.begin, test.end,
-                        .only_if_emulated = !decision->has_barrier, .leaves = decision->leaves});
+  unit->notes[test.begin - 1].role = KA_ROLE_AGREED;
+  ka_add_site(unit, (ka_site){KA_ROLE_AGREED, test.begin - 1, .begin = test.begin, test.end,
+                              .only_if_emulated = !has_barrier, .is_switch = test.is_switch,
+                              .leaves = test.leaves});
 }
 
 static void check_call(ka_unit *unit, int at) {
@@ -139,9 +147,8 @@ static void check_call(ka_unit *unit, int at) {
   if (uses & KA_USES_BARRIER)
     ka_refuse(
         unit, at,
-        "every item of the group must reach %s, but here a `switch`, `?:`, `&&`, `||` or a "
-        "nested jump decides that, on a value that may differ between items; use an `if` "
-        "around it, or a plain `if (...) break;` in the same block, which the kernel can test",
+        "every item of the group must reach %s, but here a `?:`, `&&` or `||` decides that, on a "
+        "value that may differ between items; use an `if` around it, which the kernel can test",
         unit->tokens.at[at].word->text);
   if (uses & KA_USES_SHUFFLE && parted & ~(unsigned)(BETWEEN_SUBGROUPS | IF_NATIVE) &&
       !unit->lane_shuffle.file)
@@ -149,9 +156,11 @@ static void check_call(ka_unit *unit, int at) {
 }
 
 void ka_check_agreement(ka_unit *unit) {
-  if (!is_followed(unit, unit->kernel)) return;
+  if (!is_followed(unit, unit->kernel->function)) return;
+  find_decisions(unit);
   follow_flows(unit);
-  for (int i = 0; i < unit->decision_count; i++) add_test(unit, &unit->decisions[i]);
+  for (int i = 0; i < unit->flow_count; i++)
+    if (unit->flows[i].kind == CONDITION && unit->flows[i].decides) add_test(unit, &unit->flows[i]);
   for (int at = 0; at < unit->tokens.count; at++)
     if (ka_reads(unit, at + 1, "(")) check_call(unit, at);
 }

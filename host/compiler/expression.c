@@ -181,8 +181,9 @@ static void keep_first(ka_place *first, ka_place place) {
 
 static void note_collective(ka_walker *w, int at, unsigned uses) {
   ka_unit *unit = w->unit;
-  w->passed.collectives++;
-  w->passed.barriers += (uses & KA_USES_BARRIER) != 0;
+  w->collectives++;
+  unit->notes[at].is_collective = true;
+  unit->notes[at].joint = uses & KA_USES_COLLECTIVE;
   if (!w->definition->function->reached) return;
   if (w->returned) ka_refuse_early_return(w);
   ka_place place = unit->tokens.at[at].place;
@@ -293,7 +294,7 @@ unsigned ka_walk_expression(ka_walker *w, int at, int end) {
       // Such a condition is not tested as the kernel runs, so one on the item counts as differing.
       w->guard.branches |= operand | (operand & KA_VARIES_BY_ITEM ? KA_VARIES_BY_LANE : 0);
       if (comma <= at) comma = ka_find(unit, at, end, ",");
-      ka_note_control(w, (ka_span){unnoted, at}, (ka_span){at, comma});
+      ka_note_operand(w, (ka_span){unnoted, at}, (ka_span){at, comma});
       unnoted = at + 1;
     } else if (ka_is_among(token, ", = += -= *= |= &= ^=")) {
       if (ka_is(token, ",")) w->guard = outer;

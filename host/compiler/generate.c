@@ -122,7 +122,7 @@ void ka_write_signature(ka_writer *w) {
 void ka_write_context(ka_writer *w) {
   bool has_slots = w->unit->uses & KA_USES_SLOTS;
   if (has_slots) KA_WRITE(w, "  local ulong ka_slots[KA_SLOTS];\n");
-  if (w->plan->votes) KA_WRITE(w, "  local int ka_votes[2];\n");
+  if (w->plan->votes) KA_WRITE(w, "  local int ka_votes[3];\n");
   KA_WRITE(w, "  ka_item ka_self = {.range = {");
   for (int d = 0; d < w->variant->ndims; d++) KA_WRITE(w, d ? ", ka_range%d" : "ka_range%d", d);
   KA_WRITE(w, "}%s%s%s};\n", w->plan->reports ? ", .fault = ka_faults, .tag = ka_tag" : "",

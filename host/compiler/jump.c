@@ -1,10 +1,6 @@
 // What each jump skips or repeats: there the items that take it part from those that do not.
 #include "compiler/walker.h"
 
-static bool matters(const ka_walker *w) {
-  return w->definition->function->uses & KA_USES_COLLECTIVE;
-}
-
 // Where the `goto` at `at` lands, or the function's end if it names no label.
 static int label_of(const ka_walker *w, int at) {
   const ka_unit *unit = w->unit;
@@ -17,32 +13,59 @@ static int label_of(const ka_walker *w, int at) {
   return label;
 }
 
-bool ka_jumps_into(const ka_walker *w, int at, ka_span span) {
-  const int label = matters(w) && ka_reads(w->unit, at, "goto") ? label_of(w, at) : 0;
+static bool jumps_into(const ka_walker *w, int at, ka_span span) {
+  const int label = ka_reads(w->unit, at, "goto") ? label_of(w, at) : 0;
   return label >= span.begin && label < span.end;
 }
 
-static void note_region(ka_walker *w, int jump, ka_span region) {
-  ka_note_control(w, (ka_span){jump, jump + 1}, region);
+static bool has_jump(const ka_unit *unit, int at, int end) {
+  while (at < end && !ka_reads(unit, at, KA_JUMPS)) at++;
+  return at < end;
+}
+
+// The statements before `end` that an item would come to, but for the jump. They leave out the
+// other branches of an `if` around it, and end where all that remain surely take such a jump too.
+static void note_rest(ka_walker *w, int jump, int end) {
+  const ka_unit *unit = w->unit;
+  const ka_word *keyword = ka_reads(unit, jump, "goto") ? NULL : unit->tokens.at[jump].word;
+  int first = ka_find(unit, jump, end, ";"), at = first;
+  for (int next; at < end && unit->tokens.at[at].word != keyword; at = next) {
+    next = unit->notes[at].after > at ? unit->notes[at].after : at + 1;
+    if (ka_reads(unit, at, "else")) {
+      ka_note_skip(w, jump, (ka_span){first, at});
+      first = next;
+    } else if (keyword && has_jump(unit, at, next)) {
+      keyword = NULL;
+    }
+  }
+  ka_note_skip(w, jump, (ka_span){first, at < end ? at : end});
 }
 
 void ka_note_jump(ka_walker *w, int at) {
-  if (!matters(w)) return;
+  if (!ka_has_collectives(w)) return;
   KA_APPEND(&w->unit->job, w->open_jumps, w->open_jump_count, at);
-  if (ka_reads(w->unit, at, "break continue")) return;
-  const int to = ka_reads(w->unit, at, "goto") ? label_of(w, at) : w->definition->end;
-  note_region(w, at, to > at ? (ka_span){at, to} : (ka_span){to, at});
+  if (!ka_reads(w->unit, at, "goto")) return;
+  const int to = label_of(w, at);
+  ka_note_skip(w, at, to > at ? (ka_span){at, to} : (ka_span){to, at});
 }
 
-void ka_close_jumps(ka_walker *w, int first, ka_span statement, bool is_switch) {
+void ka_close_jumps(ka_walker *w, int first, ka_span statement, int body_end, bool is_switch) {
   int kept = first;
   for (int i = first; i < w->open_jump_count; i++) {
     const int at = w->open_jumps[i];
-    if (ka_jumps_into(w, at, statement)) continue;
+    if (jumps_into(w, at, statement)) continue;
     const bool continues = ka_reads(w->unit, at, "continue");
-    // A jump out of a loop skips the start of its later turns too.
-    note_region(w, at, is_switch || continues ? (ka_span){at, statement.end} : statement);
+    if (is_switch || continues)
+      note_rest(w, at, body_end);
+    else
+      ka_note_skip(w, at, statement); // the start of the loop's later turns too
     if (continues ? is_switch : !ka_reads(w->unit, at, "break")) w->open_jumps[kept++] = at;
   }
   w->open_jump_count = kept;
+}
+
+void ka_close_returns(ka_walker *w) {
+  for (int i = 0; i < w->open_jump_count; i++)
+    if (ka_reads(w->unit, w->open_jumps[i], "return"))
+      note_rest(w, w->open_jumps[i], w->definition->end);
 }

@@ -240,8 +240,8 @@ static int write_context(ka_writer *w, int name) {
 
 static int write_agreed(ka_writer *w, int number) {
   const ka_site *site = &w->unit->sites[number];
-  KA_WRITE(w, site->leaves ? "!ka_agreed(ka_context, %d, !(" : "ka_agreed(ka_context, %d, !!(",
-           number);
+  const char *form = site->is_switch ? "CASE" : site->leaves ? "EXIT" : "ENTRY";
+  KA_WRITE(w, "KA_AGREED_%s(%d, (", form, number);
   ka_write_tokens(w, site->begin, site->end);
   KA_WRITE(w, "))");
   return site->end;

@@ -1,8 +1,6 @@
 // Statements: scopes, declarations, and which conditions and jumps stand around a barrier.
 #include "compiler/walker.h"
 
-#define JUMPS "return break continue goto"
-
 static bool in_kernel(const ka_walker *w) {
   return w->definition == w->unit->kernel;
 }
@@ -95,7 +93,7 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
   }
   ka_symbol *target = at < end ? unit->tokens.at[at].word->symbol : NULL;
   bool assigns = target && ka_reads(unit, at + 1, "= += -= *= |= &= ^=");
-  int collectives = w->passed.collectives;
+  int collectives = w->collectives;
   unsigned old = assigns ? target->varies : 0;
   const bool replaces = assigns && ka_reads(unit, at + 1, "=");
   if (replaces) {
@@ -104,12 +102,11 @@ static void walk_simple(ka_walker *w, int at, int end, bool stands_alone) {
   }
   unsigned varies = walk_whole(w, replaces ? at + 2 : at, end);
   // A collective may well leave every lane with one value, so the old differences are forgotten.
-  if (assigns) target->varies = w->passed.collectives > collectives ? varies & ~old : varies;
+  if (assigns) target->varies = w->collectives > collectives ? varies & ~old : varies;
 }
 
 static ka_condition walk_test(ka_walker *w, int begin, int end) {
-  const unsigned varies = walk_whole(w, begin, end);
-  return (ka_condition){begin, end, varies, w->passed};
+  return (ka_condition){begin, end, .varies = walk_whole(w, begin, end)};
 }
 
 static ka_condition walk_condition(ka_walker *w, int open) {
@@ -118,100 +115,59 @@ static ka_condition walk_condition(ka_walker *w, int open) {
   return walk_test(w, open + 1, w->unit->notes[open].match);
 }
 
-// The jump that the statement at `at` surely comes to, or 0.
-static int sure_jump(const ka_unit *unit, int at) {
-  if (!ka_reads(unit, at, "{")) return ka_reads(unit, at, JUMPS) ? at : 0;
-  const int close = unit->notes[at].match, jump = ka_find(unit, at + 1, close, JUMPS);
-  return jump < close && ka_reads(unit, jump - 1, "{ } ;") ? jump : 0;
-}
-
-// An `if` that jumps out decides on the rest of its block, and a `break` on a loop's later turns
-// too.
 static int walk_block(ka_walker *w, int open) {
   ka_unit *unit = w->unit;
-  const ka_walker outer = *w;
   const ka_symbol *scope = unit->symbols;
-  const int close = unit->notes[open].match;
-  ka_condition *exits = NULL;
-  int count = 0;
-  for (int at = open + 1, start; (start = at) < close;) {
-    at = ka_walk_statement(w, at, close);
-    ka_condition test = w->last_if;
-    const int jump = test.begin == start + 2 ? sure_jump(unit, test.end + 1) : 0;
-    if (!jump || ka_jumps_into(w, jump, (ka_span){open, close})) continue;
-    if (open == outer.loop_body && ka_reads(unit, jump, "break return")) test.passed = outer.passed;
-    KA_APPEND(&unit->job, exits, count, test);
-  }
-  for (int i = 0; i < count; i++) ka_note_decision(w, exits[i], true);
-  w->bulk = outer.bulk;
+  const int close = unit->notes[open].match, bulk = w->bulk;
+  for (int at = open + 1; at < close;) at = ka_walk_statement(w, at, close);
+  w->bulk = bulk;
   ka_leave_scope(unit, scope);
   return close + 1;
 }
 
-// One statement within another, and whether some items may jump out of it.
-typedef struct {
-  int at, after;
-  bool has_jumps;
-} part;
-
-static void add_suffix(ka_unit *unit, int at, const char *text) {
-  const char **suffix = &unit->notes[at].fence_end;
-  ka_text_format(ka_job_buffer(&unit->job), "%s%s", *suffix ? *suffix : "", text);
-  *suffix = ka_job_copy(&unit->job, ka_job_buffered(&unit->job), unit->job.buffer.length);
-}
-
-// PoCL 3 miscompiles a stretch between barriers that holds both a branch on the item and a choice
-// of the next barrier. So each statement that makes such a choice is fenced in, as is each way
-// through it: it starts with a barrier and, unless some items may have jumped out, ends with one.
-static void fence(ka_unit *unit, part inside) {
-  if (inside.at >= inside.after) return;
-  unit->notes[inside.at].fences++;
-  add_suffix(unit, inside.after - 1, inside.has_jumps ? " }" : " KA_FENCE }");
-}
-
-static part walk_part(ka_walker *w, int at, int end) {
-  const int jumps = w->jumps, after = ka_walk_statement(w, at, end);
-  return (part){at, after, w->jumps > jumps};
+// One statement within another.
+static ka_fence walk_part(ka_walker *w, int at, int end) {
+  const int jumps = w->jumps;
+  const ka_span inside = {at, ka_walk_statement(w, at, end)};
+  return (ka_fence){inside, inside, .has_jumps = w->jumps > jumps};
 }
 
 // A loop's body that makes no choice of its own is compiled right, and fences would slow each turn.
 static int walk_body(ka_walker *w, int at, int end) {
-  const int collectives = w->passed.collectives, choices = w->choices;
-  w->loop_body = at;
-  const part body = walk_part(w, at, end);
-  if (w->passed.collectives > collectives && (w->choices > choices || body.has_jumps))
-    fence(w->unit, body);
-  return body.after;
+  const int choices = w->choices;
+  const ka_fence body = walk_part(w, at, end);
+  if (w->choices > choices || body.has_jumps) ka_offer_fence(w, body);
+  return body.inside.end;
 }
 
 // A chain of `else if` is a loop here, so that its length is no nesting.
 static int walk_if(ka_walker *w, int at, int end) {
   ka_unit *unit = w->unit;
   const ka_guard outer = w->guard;
-  const int collectives = w->passed.collectives;
-  part *branches = NULL;
+  ka_fence *branches = NULL;
   ka_condition *tests = NULL;
   int count = 0, test_count = 0;
   bool is_else = false;
   for (bool goes_on = true; goes_on; at += goes_on) {
     is_else = !ka_reads(unit, at, "if");
-    if (!is_else) {
-      const ka_condition test = walk_condition(w, at + 1);
-      KA_APPEND(&unit->job, tests, test_count, test);
-      w->guard.branches |= test.varies;
-    }
-    const part branch = walk_part(w, is_else ? at : ka_after(unit, at + 1), end);
+    ka_condition test = is_else ? (ka_condition){0} : walk_condition(w, at + 1);
+    w->guard.branches |= test.varies;
+    const int collectives = w->collectives;
+    const ka_fence branch = walk_part(w, is_else ? at : ka_after(unit, at + 1), end);
     KA_APPEND(&unit->job, branches, count, branch);
-    at = branch.after;
+    test.leaves = branch.has_jumps && w->collectives == collectives;
+    if (!is_else) KA_APPEND(&unit->job, tests, test_count, test);
+    at = branch.inside.end;
     goes_on = !is_else && at < end && ka_reads(unit, at, "else");
   }
   w->guard = outer;
-  if (test_count) w->last_if = tests[0];
   for (int i = 0; i < test_count; i++) ka_note_condition(w, tests[i], (ka_span){tests[i].end, at});
-  if (w->passed.collectives == collectives) return at;
-  for (int i = 0; i < test_count; i++) ka_note_decision(w, tests[i], false);
-  for (int i = 0; i < count; i++) fence(unit, branches[i]);
-  if (!is_else) add_suffix(unit, at - 1, " else { KA_FENCE }");
+  for (int i = 0; i < count; i++) {
+    branches[i].choice = (ka_span){branches[0].inside.begin, at};
+    branches[i].adds_else = i == count - 1 && !is_else;
+    ka_offer_fence(w, branches[i]);
+    if (i < count - 1) unit->notes[branches[i].inside.end].after = at;
+  }
   return at;
 }
 
@@ -225,21 +181,21 @@ static ka_condition walk_for_head(ka_walker *w, int open, ka_count *count) {
   walk_simple(w, open + 1, first, false);
   if (unit->symbols != scope && !unit->symbols->rank && holds_any_index(&unit->symbols->type))
     *count = ka_read_count(unit, unit->symbols, first + 1, second + 1, close);
-  const ka_tally before = w->passed;
-  ka_condition test = walk_test(w, first + 1, second);
-  test.passed = before;
+  const ka_condition test = walk_test(w, first + 1, second);
   w->guard.loops |= test.varies;
   if (!count->counter) walk_whole(w, second + 1, close);
   return test;
 }
 
 static int walk_for(ka_walker *w, int at, int end, ka_condition *test) {
+  const int collectives = w->collectives, exits = w->exits;
   ka_count count = {0};
   *test = walk_for_head(w, at + 1, &count);
   const int after = walk_body(w, ka_after(w->unit, at + 1), end);
   if (!count.counter) return after;
-  if (!count.counter->modified && w->passed.collectives == test->passed.collectives &&
-      !w->unit->source->embedded)
+  // A jump that leaves the loop may skip a collective, and then its condition may be tested.
+  const bool may_wait = w->collectives > collectives || (w->exits > exits && ka_has_collectives(w));
+  if (!count.counter->modified && !may_wait && !w->unit->source->embedded)
     ka_note_loop(w->unit, count, at, after);
   count.counter->modified = true;
   return after;
@@ -259,25 +215,18 @@ static int walk_loop(ka_walker *w, int at, int end) {
     at = walk_body(w, at + 1, end);
     if (!ka_reads(unit, at, "while")) ka_refuse(unit, at - 1, "expected 'while' after this");
     test = walk_condition(w, at + 1);
-    test.passed = outer.passed;
     at = test.end + 1 + ka_reads(unit, test.end + 1, ";");
   } else {
     test = walk_condition(w, at + 1);
-    test.passed = outer.passed;
     *(is_switch ? &w->guard.branches : &w->guard.loops) |= test.varies;
     at = (is_switch ? ka_walk_statement : walk_body)(w, ka_after(unit, at + 1), end);
   }
   const ka_span repeated = {body_of_do ? body_of_do : test.begin, at};
-  ka_close_jumps(w, outer.open_jump_count, repeated, is_switch);
-  if (is_switch) {
-    ka_note_control(w, (ka_span){test.begin, test.end}, (ka_span){test.end, at});
-  } else {
-    ka_note_condition(w, test, repeated);
-    ka_note_decision(w, test, false);
-  }
+  ka_close_jumps(w, outer.open_jump_count, repeated, body_of_do ? test.begin : at, is_switch);
+  test.is_switch = is_switch;
+  ka_note_condition(w, test, is_switch ? (ka_span){test.end, at} : repeated);
   // A later turn of the loop reaches a collective that stands before the return.
-  if (!is_switch && w->returned != outer.returned &&
-      w->passed.collectives > outer.passed.collectives)
+  if (!is_switch && w->returned != outer.returned && w->collectives > outer.collectives)
     ka_refuse_early_return(w);
   w->guard = outer.guard;
   w->broken = outer.broken;
@@ -296,6 +245,7 @@ static int walk_jump(ka_walker *w, int at, int end) {
     return stop + 1;
   }
   walk_whole(w, at + 1, stop);
+  ka_note_value(w, (ka_span){at, stop}, &w->definition->function->result);
   w->left |= w->guard.branches;
   if (in_kernel(w) && !w->returned) w->returned = at;
   return stop + 1;
@@ -322,7 +272,7 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
   if (ka_reads(unit, at, "{")) return walk_block(w, at);
   if (ka_reads(unit, at, "if")) return walk_if(w, at, end);
   if (ka_reads(unit, at, "for while do switch")) return walk_loop(w, at, end);
-  if (ka_reads(unit, at, JUMPS)) return walk_jump(w, at, end);
+  if (ka_reads(unit, at, KA_JUMPS)) return walk_jump(w, at, end);
   int stop = ka_find(unit, at, end, "; if for while do switch return");
   if (!ka_reads(unit, stop, ";")) ka_refuse(unit, stop - 1, "expected ';' after this");
   walk_simple(w, at, stop, true);
@@ -330,8 +280,7 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
 }
 
 int ka_walk_statement(ka_walker *w, int at, int end) {
-  const int start = skip_labels(w->unit, at, end), collectives = w->passed.collectives,
-            jumps = w->jumps;
+  const int start = skip_labels(w->unit, at, end), collectives = w->collectives, jumps = w->jumps;
   at = skip_hints(w->unit, start, end);
   if (at >= end) return end;
   const bool chooses = ka_reads(w->unit, at, "if for while do switch");
@@ -340,10 +289,10 @@ int ka_walk_statement(ka_walker *w, int at, int end) {
   at = walk_unprefixed(w, at, end);
   w->depth--;
   if (at > end) at = end;
-  if (chooses && w->passed.collectives > collectives) {
-    fence(w->unit, (part){start, at, w->jumps > jumps});
-    w->choices++;
-  }
+  w->unit->notes[start].after = at;
+  if (!chooses) return at;
+  ka_offer_fence(w, (ka_fence){{start, at}, {start, at}, .has_jumps = w->jumps > jumps});
+  w->choices += w->collectives > collectives;
   return at;
 }
 
@@ -401,5 +350,6 @@ void ka_walk(ka_unit *unit, const ka_definition *definition) {
       symbol->argument = ka_argument_of(definition->function, position);
   }
   walk_block(&walker, definition->body);
+  ka_close_returns(&walker);
   ka_leave_scope(unit, outer);
 }

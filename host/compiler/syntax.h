@@ -57,5 +57,6 @@ long ka_cost_at(const ka_unit *unit, int at);
 void ka_outline(ka_unit *unit);                               // outline.c
 void ka_walk(ka_unit *unit, const ka_definition *definition); // statement.c
 void ka_check_agreement(ka_unit *unit);                       // agreement.c
+void ka_place_fences(ka_unit *unit);                          // fence.c
 void ka_discount_short_loops(ka_unit *unit);                  // loop.c
 void ka_find_affine(ka_unit *unit);                           // affine.c

@@ -65,6 +65,7 @@ static void analyse(ka_unit *unit) {
     if (unit->definitions[i]->body && ka_unit_keeps(unit, unit->definitions[i]))
       ka_walk(unit, unit->definitions[i]);
   ka_check_agreement(unit);
+  ka_place_fences(unit);
   summarise_parameters(unit);
   ka_discount_short_loops(unit);
   ka_find_affine(unit);

@@ -56,6 +56,7 @@ typedef struct ka_function {
   bool reached;                              // from the chosen kernel
   bool borrowed;                             // from any kernel
   unsigned arguments[KA_FOLLOWED_ARGUMENTS]; // how each may vary, in any call
+  unsigned result;                           // likewise, if it has collectives
 } ka_function;
 
 // The last place serves all the arguments from there on.
@@ -89,18 +90,20 @@ typedef enum {
 typedef struct {
   ka_role role;
   int match;   // the other bracket of a pair
+  int after;   // on the start of a statement, or an `else`: where that ends
   int site;    // the first of the access's sites; 0 if it has none
   int count;   // DECLARED: how many symbols, going back from `symbol`
   int earlier; // DECLARED: the last such note in scope that has bulky names, or 0
   ka_symbol *symbol;
   const ka_loop *loop;       // on its `for`
   const ka_counted *counted; // COUNTED
-  int fences;                // fenced statements that start here
-  const char *fence_end;     // closes those that end here
+  bool is_collective;
+  int fences;            // fenced statements that start here
+  const char *fence_end; // closes those that end here
   // For agreement.c:
   const ka_symbol *named; // the variable that an expression means by this name
   unsigned parted;        // how it may vary whether, or how often, an item comes here
-  unsigned decides;       // on a condition's first token: KA_USES_BARRIER and KA_USES_SHUFFLE
+  unsigned joint;         // the kinds of collective that need all items to come here together
 } ka_note;
 
 // A place at which a running kernel can report a fault. Sites count from 1.
@@ -115,6 +118,7 @@ typedef struct {
   bool is_affine;
   const ka_counted *counted; // whose counter the subscript is
   bool only_if_emulated;     // a condition around shuffles, and no barrier
+  bool is_switch;            // a condition that is a number
   bool leaves;               // a condition that skips them when it holds
 } ka_site;
 
@@ -158,9 +162,9 @@ typedef struct {
   int site_count;
   ka_symbol **variables; // the kernel's own, its parameters first
   int variable_count;
-  struct ka_flow *flows; // this and the next are agreement.c's
-  struct ka_decision *decisions;
-  int flow_count, decision_count;
+  struct ka_flow *flows;
+  struct ka_fence *fences;
+  int flow_count, fence_count;
   ka_place collective; // the first
   // The first shuffle under a branch on the lane, and under any condition of each other kind.
   ka_place lane_shuffle, varying_shuffle, partial_shuffle;

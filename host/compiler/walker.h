@@ -3,14 +3,12 @@
 
 #include "compiler/syntax.h"
 
+#define KA_JUMPS "return break continue goto"
+
 // How the conditions around a place may differ within a group: KA_VARIES bits.
 typedef struct {
   unsigned branches, loops;
 } ka_guard;
-
-typedef struct {
-  int collectives, barriers; // the first counts shuffles too
-} ka_tally;
 
 typedef struct {
   int begin, end;
@@ -19,7 +17,8 @@ typedef struct {
 typedef struct {
   int begin, end;
   unsigned varies;
-  ka_tally passed; // before the statements that depend on it
+  bool is_switch;
+  bool leaves; // it skips collectives by holding, not by failing
 } ka_condition;
 
 typedef struct {
@@ -28,18 +27,20 @@ typedef struct {
   int depth;
   ka_guard guard;
   unsigned broken,
-      left;     // the guards of any `break` or `continue` passed, and of a helper's `return`
-  int returned; // where the kernel first returns, or 0
-  int choices;  // branches and loops passed that hold a collective
-  ka_tally passed;
-  ka_condition last_if;             // the first condition of the `if` that ended last
-  int loop_body;                    // where the latest loop's body starts
-  int jumps, exits;                 // exits: the jumps that may leave more than a loop
-  int bulk;                         // the `;` after the latest bulky variable in scope, or 0
-  int atomic_target;                // where the latest atomic's first argument ends
-  ka_span whole;                    // the outermost expression under way
+      left;          // the guards of any `break` or `continue` passed, and of a helper's `return`
+  int returned;      // where the kernel first returns, or 0
+  int choices;       // branches and loops passed that hold a collective
+  int collectives;   // passed so far
+  int jumps, exits;  // exits: the jumps that may leave more than a loop
+  int bulk;          // the `;` after the latest bulky variable in scope, or 0
+  int atomic_target; // where the latest atomic's first argument ends
+  ka_span whole;     // the outermost expression under way
   int *open_jumps, open_jump_count; // those that no loop or `switch` has yet been the end of
 } ka_walker;
+
+static inline bool ka_has_collectives(const ka_walker *walker) {
+  return walker->definition->function->uses & KA_USES_COLLECTIVE;
+}
 
 // Returns the position after the statement.
 int ka_walk_statement(ka_walker *walker, int at, int end);
@@ -61,22 +62,30 @@ void ka_note_value(ka_walker *walker, ka_span from, unsigned *into);
 // The value of `from` goes into the variable named at `at`, or into what it points to.
 void ka_note_store(ka_walker *walker, ka_symbol *variable, int at, ka_span from);
 
-// The tokens decide whether an item comes to the region. The running kernel can test only the
-// second.
-void ka_note_control(ka_walker *walker, ka_span from, ka_span region);
+// The tokens decide whether an item comes to the region: the left side of `?`, `&&` or `||`; a
+// statement's condition, which the running kernel can test; or a jump.
+void ka_note_operand(ka_walker *walker, ka_span from, ka_span region);
 void ka_note_condition(ka_walker *walker, ka_condition test, ka_span region);
+void ka_note_skip(ka_walker *walker, int jump, ka_span region);
 
-// The condition decides on all that has been walked since; if it `leaves`, by skipping that.
-void ka_note_decision(ka_walker *walker, ka_condition test, bool leaves);
+// fence.c. A statement that is fenced in if `choice` proves to hold a collective or a test.
+typedef struct ka_fence {
+  ka_span inside, choice;
+  bool has_jumps; // some items may jump out of it
+  bool adds_else; // it ends an `if` that has none
+} ka_fence;
+
+// Inner statements come first.
+void ka_offer_fence(ka_walker *walker, ka_fence fence);
 
 // jump.c. The `break`, `continue`, `return` or `goto` at `at`.
 void ka_note_jump(ka_walker *walker, int at);
 
 // A loop or a `switch` has ended. Its jumps are the open ones from `first` on.
-void ka_close_jumps(ka_walker *walker, int first, ka_span statement, bool is_switch);
+void ka_close_jumps(ka_walker *walker, int first, ka_span statement, int body_end, bool is_switch);
 
-// Whether the jump at `at` is a `goto` to a label within the span.
-bool ka_jumps_into(const ka_walker *walker, int at, ka_span span);
+// The function has ended.
+void ka_close_returns(ka_walker *walker);
 
 // loop.c. The head of a `for` that counts up by one; zeros for any other.
 typedef struct {

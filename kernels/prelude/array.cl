@@ -74,18 +74,21 @@ static void ka_report(global ka_fault *fault, uint tag, uint site, long index, l
   })
 
 #if KA_SINKS
-// A condition that decides whether a barrier is reached. If the group disagrees on it, that is a
-// fault, and it is false for all.
-KA_INLINE bool ka_agreed(KA_CONTEXT, uint site, bool holds) {
-  volatile local int *first = ka_context->votes, *split = first + 1;
-  if (ka_local_index() == 0) *first = holds, *split = 0;
+// A value that decides whether a barrier is reached. If the group disagrees on it, that is a fault,
+// and it is 0 for all.
+KA_INLINE long ka_agreed(KA_CONTEXT, uint site, long value) {
+  volatile local int *low = ka_context->votes, *high = low + 1, *split = low + 2;
+  if (ka_local_index() == 0) *low = value, *high = value >> 32, *split = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (*first != holds && atomic_xchg(split, 1) == 0) KA_REPORT(site, 0, 0);
+  if (upsample(*high, (uint)*low) != value && atomic_xchg(split, 1) == 0) KA_REPORT(site, 0, 0);
   barrier(CLK_LOCAL_MEM_FENCE);
-  const bool agreed = *first > *split;
+  const long agreed = upsample(*high, (uint)*low) & (*split - 1L);
   barrier(CLK_LOCAL_MEM_FENCE);
   return agreed;
 }
+#define KA_AGREED_ENTRY(site, holds) ka_agreed(ka_context, site, !!holds)
+#define KA_AGREED_EXIT(site, holds) !ka_agreed(ka_context, site, !holds)
+#define KA_AGREED_CASE(site, value) (__typeof__(+value))ka_agreed(ka_context, site, value)
 #endif
 
 // A helper function cannot stop its item.

@@ -133,6 +133,14 @@ describe("a kernel with barriers", function()
     ["a break"] = "for (int j = i;; j += 8) { if (j >= n) break; SWAP }",
     ["a late break"] = "for (int t = 0; t < 2; t++) { if (t) { SWAP } if (i >= n) { t++; break; } }",
     ["a continue"] = "for (int j = i; j < 16; j += 16) { if (j >= n) continue; SWAP }",
+    ["a nested break"] = "for (int j = i;; j += 8) { if (n) { if (j >= n) break; } SWAP }",
+    ["a break under an else"] = "for (int j = i;; j += 8) { if (n < 0) j++; else if (j >= n) break; SWAP }",
+    ["a branch around a break"] = "for (int j = i;; j += 8) { if (j >= n) { if (n) break; } SWAP }",
+    ["a switch"] = "switch (i < n) { case 1: SWAP }",
+    ["a switch on 64 bits"] = "switch ((long)(i < n) << 40) { case 1L << 40: SWAP }",
+    ["a continue in a switch"] = "for (int t = 0; t < 1; t++) { switch (i < n) { case 0: continue; } SWAP }",
+    ["a goto"] = "if (i >= n) goto end; SWAP end:;",
+    ["a helper's nested return"] = "out[i] += swap_within(s, n);",
     ["loaded data"] = "if (numbers[i] <= n) { SWAP }",
     ["a helper's result"] = "if (is_before(n)) { SWAP }",
     ["a branch in a helper"] = "out[i] += swap_before(n, s);",
@@ -162,6 +170,11 @@ describe("a kernel with barriers", function()
           int v = 0;
           if (wanted) { s[ka_local(0)] = ka_index() + 1; ka_barrier(); v = s[ka_local(0) ^ 1]; }
           return v;
+        }
+        int swap_within(local int *s, int n) {
+          const int i = ka_index();
+          for (int k = 0; k < n; k++) { if (i >= n) return 0; if (k) break; }
+          return swap_if(s, true);
         }
         int swap_unless(bool skip, local int *s) { return swap_if(s, !skip); }
         kernel void k(global int *out, global const int *numbers, int n) {
@@ -198,12 +211,52 @@ describe("a kernel with barriers", function()
       together:
         for (int step = ka_group_size(0) + ka_group(0); step > n; step /= 2) ka_barrier();
         for (int turn = 0; turn < n; turn++) { ka_barrier(); if (ka_local(0)) continue; }
+        for (int turn = 0; turn < n; turn++) if (turn % 2) { if (ka_local(0)) continue; } else ka_barrier();
+        do { ka_barrier(); if (ka_local(0)) continue; } while (n < 0);
+        switch (n) { case 1: if (ka_local(0)) break; out[ka_index()] = 3; break; case 2: ka_barrier(); }
         if (n > 0) ka_barrier(); else if (ka_local(0)) out[ka_index()] = 1;
       }]],
       { group = 4 }
     )
     assert.equal(0, kernels.tested_conditions(k, ka.zeros(8, "i32"), 1))
   end)
+
+  -- In each body, the three groups take that many turns.
+  for name, case in pairs {
+    ["a helper's sum in a nested break"] = {
+      "for (int t = 0;; t++) { TURN if (t % 2 == 0) { if (total(l + t) > 20) break; } }",
+      { 5, 5, 5 },
+    },
+    ["a helper's sum before `&&`"] = {
+      "for (int t = 0, done = 0; !done && total(l); t++) { TURN done = total(l + t) > 10; }",
+      { 3, 3, 3 },
+    },
+    ["a switch on its row"] = {
+      "switch (ka_index() / 4) { case 0: if (l) out[ka_index()] = 0; TURN case 1: TURN break; }",
+      { 2, 1, 0 },
+    },
+    ["a counter that held the item's place"] = {
+      "int k = l; s[k] = 0; for (k = 0; k < 5; k++) { if (k) { if (k % 2) continue; } TURN }",
+      { 3, 3, 3 },
+    },
+  } do
+    it("runs a group that agrees on " .. name .. " #grind", function()
+      local out = ka.zeros(12, "i32")
+      ka.kernel([[
+        #define TURN { s[l] = v; ka_barrier(); v = s[(l + 1) % 4] + 10; ka_barrier(); }
+        int total(int v) { return ka_group_reduce(add, v); }
+        kernel void k(global int *out) {
+          local int s[4];
+          const int l = ka_local(0);
+          int v = l;
+        ]] .. case[1] .. "out[ka_index()] = v; }", { group = 4 })(out)
+      local expected = list(12, function(i)
+        local turns = case[2][math.ceil(i / 4)]
+        return (i - 1 + turns) % 4 + 10 * turns
+      end)
+      assert.array_equal(expected, out)
+    end)
+  end
 
   it("follows a difference through any number of variables", function()
     local declarations, steps = {}, {}
@@ -217,7 +270,8 @@ describe("a kernel with barriers", function()
   end)
 
   local function refuses_body(body, options, ...)
-    local text = "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }\nkernel void k(global int *x) {\n"
+    local text = "void wait(void) { barrier(CLK_LOCAL_MEM_FENCE); }"
+      .. "int own(int v) { wait(); if (v) return 1; return 0; }\nkernel void k(global int *x) {\n"
       .. body
       .. "}"
     refuses(function()
@@ -260,15 +314,9 @@ describe("a kernel with barriers", function()
   end)
 
   for name, body in pairs {
-    ["a switch"] = "switch (ka_index() % 2) { case 0: wait(); }",
-    ["a switch on data"] = "switch (x[ka_index()]) { case 0: break; default: wait(); }",
     ["a choice"] = "x[0] = x[ka_index()] ? ka_group_reduce(add, 1) : 0;",
     ["an `&&`"] = "if (x[ka_index()] && x[0] && ka_group_reduce(add, 1)) x[0] = 1;",
-    ["a nested break"] = "for (;;) { wait(); if (x[0]) { if (x[ka_index()]) break; } }",
-    ["a break under an else"] = "for (;;) { if (x[ka_index()]) x[0] = 1; else break; wait(); }",
-    ["a continue in a switch"] = "for (;;) { switch (x[ka_index()]) { case 1: continue; } wait(); }",
-    ["a goto"] = "if (x[ka_index()]) goto end; wait(); end: x[0] = 1;",
-    ["a goto back"] = "again: wait(); if (x[ka_index()]--) goto again;",
+    ["a choice on a helper's result"] = "x[0] = own(x[ka_index()]) ? ka_group_reduce(add, 1) : 0;",
   } do
     it("is refused if " .. name .. " that cannot be tested may part the group", function()
       refuses_body(body, { group = 5 }, ":3:", "every item", "use an `if`")

@@ -25,7 +25,7 @@ end
 ---@param ... any its arguments
 ---@return integer
 function kernels.tested_conditions(k, ...)
-  return select(2, k:source(...):gsub("ka_agreed%(ka_context", ""))
+  return select(2, k:source(...):gsub("KA_AGREED_%u+%(%d", ""))
 end
 
 ---@param source string OpenCL C
