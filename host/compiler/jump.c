@@ -59,7 +59,10 @@ void ka_close_jumps(ka_walker *w, int first, ka_span statement, int body_end, bo
       note_rest(w, at, body_end);
     else
       ka_note_skip(w, at, statement); // the start of the loop's later turns too
-    if (continues ? is_switch : !ka_reads(w->unit, at, "break")) w->open_jumps[kept++] = at;
+    if (continues ? is_switch : !ka_reads(w->unit, at, "break"))
+      w->open_jumps[kept++] = at;
+    else
+      w->unit->notes[at].home = statement.begin;
   }
   w->open_jump_count = kept;
 }

@@ -125,26 +125,19 @@ static int walk_block(ka_walker *w, int open) {
   return close + 1;
 }
 
-// One statement within another.
-static ka_fence walk_part(ka_walker *w, int at, int end) {
-  const int jumps = w->jumps;
-  const ka_span inside = {at, ka_walk_statement(w, at, end)};
-  return (ka_fence){inside, inside, .has_jumps = w->jumps > jumps};
-}
-
 // A loop's body that makes no choice of its own is compiled right, and fences would slow each turn.
 static int walk_body(ka_walker *w, int at, int end) {
-  const int choices = w->choices;
-  const ka_fence body = walk_part(w, at, end);
-  if (w->choices > choices || body.has_jumps) ka_offer_fence(w, body);
-  return body.inside.end;
+  const int choices = w->choices, jumps = w->jumps;
+  const ka_span body = {at, ka_walk_statement(w, at, end)};
+  if (w->choices > choices || w->jumps > jumps) ka_offer_fence(w, (ka_fence){body, .choice = body});
+  return body.end;
 }
 
 // A chain of `else if` is a loop here, so that its length is no nesting.
 static int walk_if(ka_walker *w, int at, int end) {
   ka_unit *unit = w->unit;
   const ka_guard outer = w->guard;
-  ka_fence *branches = NULL;
+  ka_span *branches = NULL;
   ka_condition *tests = NULL;
   int count = 0, test_count = 0;
   bool is_else = false;
@@ -152,21 +145,21 @@ static int walk_if(ka_walker *w, int at, int end) {
     is_else = !ka_reads(unit, at, "if");
     ka_condition test = is_else ? (ka_condition){0} : walk_condition(w, at + 1);
     w->guard.branches |= test.varies;
-    const int collectives = w->collectives;
-    const ka_fence branch = walk_part(w, is_else ? at : ka_after(unit, at + 1), end);
+    const int collectives = w->collectives, jumps = w->jumps;
+    const int start = is_else ? at : ka_after(unit, at + 1);
+    const ka_span branch = {start, ka_walk_statement(w, start, end)};
     KA_APPEND(&unit->job, branches, count, branch);
-    test.leaves = branch.has_jumps && w->collectives == collectives;
+    test.leaves = w->jumps > jumps && w->collectives == collectives;
     if (!is_else) KA_APPEND(&unit->job, tests, test_count, test);
-    at = branch.inside.end;
+    at = branch.end;
     goes_on = !is_else && at < end && ka_reads(unit, at, "else");
   }
   w->guard = outer;
   for (int i = 0; i < test_count; i++) ka_note_condition(w, tests[i], (ka_span){tests[i].end, at});
   for (int i = 0; i < count; i++) {
-    branches[i].choice = (ka_span){branches[0].inside.begin, at};
-    branches[i].adds_else = i == count - 1 && !is_else;
-    ka_offer_fence(w, branches[i]);
-    if (i < count - 1) unit->notes[branches[i].inside.end].after = at;
+    const bool adds_else = i == count - 1 && !is_else;
+    ka_offer_fence(w, (ka_fence){branches[i], {branches[0].begin, at}, adds_else});
+    if (i < count - 1) unit->notes[branches[i].end].after = at;
   }
   return at;
 }
@@ -280,7 +273,7 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
 }
 
 int ka_walk_statement(ka_walker *w, int at, int end) {
-  const int start = skip_labels(w->unit, at, end), collectives = w->collectives, jumps = w->jumps;
+  const int start = skip_labels(w->unit, at, end), collectives = w->collectives;
   at = skip_hints(w->unit, start, end);
   if (at >= end) return end;
   const bool chooses = ka_reads(w->unit, at, "if for while do switch");
@@ -291,7 +284,7 @@ int ka_walk_statement(ka_walker *w, int at, int end) {
   if (at > end) at = end;
   w->unit->notes[start].after = at;
   if (!chooses) return at;
-  ka_offer_fence(w, (ka_fence){{start, at}, {start, at}, .has_jumps = w->jumps > jumps});
+  ka_offer_fence(w, (ka_fence){{start, at}, .choice = {start, at}});
   w->choices += w->collectives > collectives;
   return at;
 }

@@ -91,6 +91,7 @@ typedef struct {
   ka_role role;
   int match;   // the other bracket of a pair
   int after;   // on the start of a statement, or an `else`: where that ends
+  int home;    // on `break` or `continue`: where the turns or cases that it ends begin
   int site;    // the first of the access's sites; 0 if it has none
   int count;   // DECLARED: how many symbols, going back from `symbol`
   int earlier; // DECLARED: the last such note in scope that has bulky names, or 0

@@ -71,7 +71,6 @@ void ka_note_skip(ka_walker *walker, int jump, ka_span region);
 // fence.c. A statement that is fenced in if `choice` proves to hold a collective or a test.
 typedef struct ka_fence {
   ka_span inside, choice;
-  bool has_jumps; // some items may jump out of it
   bool adds_else; // it ends an `if` that has none
 } ka_fence;
 

@@ -258,6 +258,32 @@ describe("a kernel with barriers", function()
     end)
   end
 
+  it("keeps branches on the item within a choice that the group may jump out of #grind", function()
+    local out = ka.zeros(16, "i32")
+    ka.kernel(
+      [[
+      kernel void k(global int *out, int n) {
+        local int s[8];
+        const int i = ka_index(), l = ka_local(0), g = ka_group(0);
+        int v = l;
+        for (int t = 0; t < n - 1; t++) {
+          if (g % 2 == 1) {
+            if ((n + t) % 3 == 1) {
+              if (g % 2 == 0) break;
+              if (l < 5) out[i] = v = v * 3 % 1001;
+            } else {
+              s[l] = v; ka_barrier(); v = s[(l + 1) % 8] + 1; ka_barrier();
+              if (l < 4) out[i] = v = v * 3 % 1001;
+            }
+          }
+        }
+        out[i] = v;
+      }]],
+      { group = 8 }
+    )(out, 5)
+    assert.array_equal({ 0, 1, 2, 3, 4, 5, 6, 7, 354, 435, 192, 75, 10, 3, 8, 91 }, out)
+  end)
+
   it("follows a difference through any number of variables", function()
     local declarations, steps = {}, {}
     for i = 1, 100 do
