@@ -191,6 +191,15 @@ describe("a launch", function()
     assert.equal(5339.5, out[3])
   end)
 
+  it("within the call may do nothing", function()
+    local x = ka.ones(5)
+    ka.kernel(
+      "kernel void k(global float *x) { if (DEBUG) x[0] = 0; }",
+      { defines = { DEBUG = 0 } }
+    )(x)
+    assert.equal(5, x:sum())
+  end)
+
   it("within the call may print", function()
     local result = support.script [=[
       local k = [[kernel void k(int n) { printf("%d\n", n); }]]

@@ -186,7 +186,7 @@ static void write_as_function(ka_writer *w) {
   KA_WRITE(w, "\ntypedef struct __attribute__((packed)) {\n  ");
   ka_write_arguments(w, true, "KA_SLOT ", ";\n  ");
   KA_WRITE(w, ";\n} ka_block;\nKA_APART void ka_call(const ka_block *ka_in, size_t ka_share) {\n"
-              "  ka_sweep(ka_share, ");
+              "  KA_KEEP ka_sweep(ka_share, ");
   ka_write_arguments(w, false, "ka_in->", ", ");
   KA_WRITE(w, ");\n}\n");
   ka_write_signature(w);

@@ -15,6 +15,7 @@
 #if KA_CALLABLE
 extern constant char ka_call_code __asm__("ka_call"); // OpenCL C has no pointers to functions
 #define KA_APART __attribute__((noinline))
+#define KA_KEEP __asm__ volatile(""); // a function with no effect would be dropped, address and all
 #define KA_SLOT __attribute__((aligned(KA_SLOT_BYTES)))
 #define KA_CALL_OR_TELL(...)                                                                       \
   const ka_block ka_packed = {__VA_ARGS__};                                                        \
