@@ -97,6 +97,15 @@ describe("a repeated call", function()
     assert.equal("f64", (a + 0.5).dtype)
   end)
 
+  it("takes the same whole numbers as a planned one", function()
+    local a = ka.zeros(1, "i64")
+    for _, o in ipairs { planned, as_is, as_is, as_is } do
+      local least = ka.map("a + x", { a = a, x = -2 ^ 63 }, o { dtype = "i64" })
+      assert.equal(-2 ^ 63, tonumber(least[1]))
+      refused("64 bits", ka.map, "a + x", { a = a, x = 2 ^ 63 }, o { dtype = "i64" })
+    end
+  end)
+
   it("still rounds a number for f16, and refuses a negative power", function()
     local half, whole = ka.array({ 0.1 }, "f16"), ka.array({ 2 }, "i32")
     for round = 1, ROUNDS do
