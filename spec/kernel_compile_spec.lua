@@ -232,8 +232,9 @@ describe("a build error", function()
   end)
 
   it("refuses private data that would overflow a CPU's stack", function()
-    if not ka.device().platform:find "Portable" then
-      return pending "only PoCL keeps private arrays on a thread's stack"
+    local calls = ka.kernel(kernels.SAXPY):source(ka.ones(1), 1, ka.ones(1), ka.ones(1))
+    if not ka.device().platform:find "Portable" and not calls:find "define KA_CALLABLE 1" then
+      return pending "private arrays lie on a thread's stack only on PoCL and in a called sweep"
     end
     for _, body in ipairs {
       "volatile int big[1 << 24];",

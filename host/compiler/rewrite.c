@@ -198,10 +198,11 @@ static void write_local_sinks(ka_writer *w, const ka_note *note) {
 // After a declaration: a limit on the private data in scope, whose copies for a whole group share
 // one thread's stack on a CPU.
 static void write_private_limit(ka_writer *w, int at) {
+  if (!w->unit->target->stacks_groups && !w->plan->callable) return;
   const ka_note *note = &w->unit->notes[at];
   const size_t limit = w->unit->target->private_limit / (size_t)ka_variant_group_size(w->variant);
   const ka_symbol *symbol = note->symbol, *named = NULL;
-  for (int i = 0; limit && i < note->count; i++, symbol = symbol->previous) {
+  for (int i = 0; i < note->count; i++, symbol = symbol->previous) {
     if (!ka_is_bulky(symbol)) continue;
     if (!named) KA_WRITE(w, " enum { ka_held%d = 0", at);
     KA_WRITE(w, " + sizeof %s", symbol->word->text);

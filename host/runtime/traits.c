@@ -102,7 +102,7 @@ static void know_pocl_cpu(ka_device *device, int version) {
   traits->target.callable = version >= 3 && version <= 7 && llvm_version(device) >= 15;
   traits->unloads_kernels = true;
   // A whole group's private data lies on one worker's stack, and nothing checks that it fits.
-  traits->target.private_limit = thread_stack_size() / 2;
+  traits->target.stacks_groups = true;
   // Later versions catch SIGFPE on their worker threads only.
   traits->inline_division = version == 3;
   // The default method miscompiles legal barrier code. Version 4 brought one that does not.
@@ -181,6 +181,7 @@ static bool apply_overrides(ka_device *device, ka_error *error) {
 
 bool ka_traits_decide(ka_device *device, ka_error *error) {
   assume_standard(device);
+  device->traits.target.private_limit = thread_stack_size() / 2;
   int pocl = ka_driver_pocl_version(device->platform_id);
   bool cpu = strcmp(device->type, "cpu") == 0;
   if (pocl) {

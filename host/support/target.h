@@ -28,5 +28,6 @@ typedef struct {
   bool sweeps;             // items that ignore their group run fastest as a loop of our own
   bool callable;           // a sweep is also a plain function in this process, for the host to call
   bool seals_regions;      // branches and loops that hold a barrier must be fenced in by more
-  size_t private_limit;    // bytes of private arrays that one group may hold; 0: no limit
+  bool stacks_groups; // a group's private data lies on one thread's stack, as a called sweep's does
+  size_t private_limit; // bytes of such data that a stack may hold
 } ka_target;

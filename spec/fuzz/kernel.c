@@ -30,8 +30,9 @@ static void generate(const ka_unit *unit, ka_layout layout, bool proved) {
 }
 
 static void read_kernel(const ka_source *source) {
-  static const ka_target target = {"cl_khr_fp64", true, KA_HALF_FLOAT16, .seals_regions = true,
-                                   .private_limit = 1 << 20};
+  static const ka_target target = {"cl_khr_fp64",         true,
+                                   KA_HALF_FLOAT16,       .seals_regions = true,
+                                   .stacks_groups = true, .private_limit = 1 << 20};
   ka_error error;
   ka_unit *unit = ka_unit_new(source, &target, &error);
   if (!unit) return;
