@@ -361,11 +361,22 @@ KA_OVERLOAD KA_REAL ka_cos(KA_REAL x) {
   return ka_sin_quarters(r, q + 1);
 }
 
+// Lambert's continued fraction, cut after its term 9 or 17, and written as one quotient.
 KA_OVERLOAD KA_REAL ka_tan(KA_REAL x) {
   KA_WORD q;
   const KA_REAL r = ka_quarter_turns(KA_FABS(x), &q);
-  const KA_REAL sine = ka_sin_quarters(r, (KA_WORD)0), cosine = ka_sin_quarters(r, (KA_WORD)1);
-  return ka_odd(x, (q & 1 ? -cosine : sine) / (q & 1 ? sine : cosine));
+  const KA_REAL square = r * r;
+#if KA_REAL_BITS == 32
+  const float odd[] = {1 / 945.0f, -1 / 9.0f}, even[] = {1 / 63.0f, -4 / 9.0f};
+#else
+  const double odd[] = {1 / 34459425.0, -2 / 69615.0, 1 / 255.0, -7 / 51.0};
+  const double even[] = {1 / 765765.0, -4 / 9945.0, 7 / 255.0, -8 / 17.0};
+#endif
+  KA_POLYNOMIAL(odd_tail, square, odd)
+  KA_POLYNOMIAL(even_tail, square, even)
+  const KA_REAL above = KA_FMA(square * r, odd_tail, r),
+                below = KA_FMA(square, even_tail, (KA_REAL)1);
+  return ka_odd(x, (q & 1 ? -below : above) / (q & 1 ? above : below));
 }
 #else
 // clang-format off
