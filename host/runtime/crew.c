@@ -18,6 +18,8 @@ enum { CACHE_LINE = 64 };
 // launch after launch; when that is done it takes what is left of the others'.
 typedef struct {
   _Alignas(CACHE_LINE) _Atomic uint64_t shares; // the next one, and above it the end of the run
+  ka_crew_task *task; // on the same cache line, as each line that a core must fetch is a delay
+  const void *data;
   atomic_bool asleep;
   bool started; // if its thread could not be, the others take its shares
   sem_t wake_up;
@@ -27,9 +29,6 @@ typedef struct {
 
 static struct {
   _Alignas(CACHE_LINE) atomic_int unfinished;
-
-  ka_crew_task *task;
-  const void *data;
   _Alignas(CACHE_LINE) atomic_bool resting;
   atomic_bool closing;
   int count;
@@ -63,11 +62,12 @@ static bool take_share(hand *owner, size_t *share) {
 }
 
 static void work(hand *self) {
-  for (int i = 0; i < crew.count; i++)
-    for (size_t share; take_share(&crew.hands[(self - crew.hands + i) % crew.count], &share);) {
-      crew.task(crew.data, share);
-      crew.unfinished--;
-    }
+  int done = 0;
+  for (int i = 0; i < crew.count; i++) {
+    hand *owner = &crew.hands[(self - crew.hands + i) % crew.count];
+    for (size_t share; take_share(owner, &share); done++) owner->task(owner->data, share);
+  }
+  if (done) crew.unfinished -= done;
 }
 
 static bool is_wanted(hand *self) {
@@ -110,13 +110,16 @@ static void hire(int count) {
   pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-static void share_out(uint64_t shares) {
+static void share_out(ka_crew_task *task, const void *data, uint64_t shares) {
   const uint64_t hands = shares < (uint64_t)crew.count ? shares : (uint64_t)crew.count;
-  crew.unfinished = (int)shares;
+  atomic_store_explicit(&crew.unfinished, (int)shares, memory_order_relaxed);
   if (crew.resting) crew.resting = false;
-  for (uint64_t i = hands; i-- > 0;)
+  for (uint64_t i = hands; i-- > 0;) {
+    crew.hands[i].task = task;
+    crew.hands[i].data = data;
     crew.hands[i].shares = (i * shares / hands) | ((i + 1) * shares / hands) << 32;
-  for (uint64_t i = 1; i < hands; i++) wake(&crew.hands[i]);
+    wake(&crew.hands[i]);
+  }
   work(crew.hands);
   if (!crew.unfinished) return;
   for (const double start = ka_seconds(); crew.unfinished;) relax(start);
@@ -129,9 +132,7 @@ void ka_crew_split(const ka_device *device, ka_crew_task *task, const void *data
     for (int part = 0; part < parts; part++) task(data, (size_t)part);
     return;
   }
-  crew.task = task;
-  crew.data = data;
-  share_out((uint64_t)parts);
+  share_out(task, data, (uint64_t)parts);
 }
 
 void ka_crew_rest(void) {

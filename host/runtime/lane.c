@@ -7,9 +7,9 @@
 // Work is items times the kernel's cost. The library's kernels loop, so theirs is judged by the
 // bytes of their arrays.
 enum {
-  BRIEF_WORK = 3 << 20,    // what one core does sooner than the driver's workers
-  SHARED_WORK = 1 << 30,   // what the crew does in some tens of milliseconds
-  SHARE_WORK = 1200 << 10, // what is worth an enqueue of its own: a few microseconds
+  BRIEF_WORK = 3 << 20,   // what one core does sooner than the driver's workers
+  SHARED_WORK = 1 << 30,  // what the crew does in some tens of milliseconds
+  SHARE_WORK = 480 << 10, // what is worth handing to another core
   WORK_PER_BYTE = 4,
 };
 
@@ -17,12 +17,12 @@ enum {
   LAUNCHES_BEFORE_BUILD = 200, // brief ones, before the inline lane is worth a compile of its own
   BRIEF_STREAK = 8,            // brief launches behind other work, before it is waited for
   SHARES_PER_UNIT = 8,         // at most, so that a slow core holds the others up but little
-  LONG_SHARE = 32,             // in units of SHARE_WORK
+  LONG_SHARE = 80,             // in units of SHARE_WORK
   LOOPING_STRETCHES_PER_UNIT = 256, // on the main lane: items that loop may differ much in cost
   STRETCH_MULTIPLE = 64,            // keeps long stretches on whole vectors and cache lines
 };
 
-#define SHARE_SECONDS 5e-6 // SHARE_WORK, as time on one core
+#define SHARE_SECONDS 2e-6 // SHARE_WORK, as time on one core
 
 static bool has_users_loop(const ka_launch *launch) {
   const ka_unit *unit = launch->reading->unit;
@@ -93,7 +93,7 @@ static bool choose_lane(const ka_launch *launch, ka_lane *lane, ka_error *error)
   return ka_queue_idle(device) || ka_queue_drain(device, error);
 }
 
-// Up to one share a core as soon as that pays, and more only when their enqueues are lost in the
+// Up to one share a core as soon as that pays, and more only when their hand-overs are lost in the
 // work. A library kernel with few items has made that choice itself.
 static int64_t count_shares(const ka_launch *launch) {
   const ka_unit *unit = launch->reading->unit;

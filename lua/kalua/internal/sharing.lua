@@ -5,7 +5,7 @@ local memoise = require "kalua.internal.memoise"
 
 local sharing = {}
 
-local SHARE_NANOSECONDS = 5000 -- the least work that is worth handing to another core
+local SHARE_NANOSECONDS = 2000 -- the least work that is worth handing to another core
 local LONG_SHARE_NANOSECONDS = 250000 -- past this, cores get several shares to even out their pace
 local SHARES_PER_CORE = 8
 
