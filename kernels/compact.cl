@@ -102,6 +102,7 @@ kernel void compact(global void *result, global long *ends, global void *marks, 
 #else
 // Stretches of this many elements are skipped or copied whole where they can be.
 #define STRETCH 128
+#define FEW 4 // kept of a stretch
 #define EACH_OF_STRETCH(k) _Pragma("clang loop unroll(disable)") for (int k = 0; k < STRETCH; k++)
 
 KA_INLINE long count_part(global const TESTED *tested, global uchar *marks, long start, long end) {
@@ -135,14 +136,27 @@ KA_INLINE void write_stretch(global ITEM *next, global const TESTED *tested,
   }
 }
 
+// The same where few are kept: eight decisions at a time are passed over.
+KA_INLINE void write_few(global ITEM *next, const ulong *decisions, global const ITEM *source,
+                         long base, long start) {
+  for (int word = 0; word < STRETCH / 8; word++)
+    for (ulong bits = decisions[word]; bits; bits &= bits - 1)
+      *next++ = item_at(source, base, start + 8 * word + __builtin_ctzl(bits) / 8);
+}
+
 KA_INLINE void write_part(global ITEM *next, global const ITEM *limit, global const TESTED *tested,
                           global const uchar *marks, global const ITEM *source, long base,
                           long start, long end) {
   for (; start + STRETCH <= end; start += STRETCH) {
+    ulong decisions[STRETCH / 8];
     uchar count = 0;
-    EACH_OF_STRETCH(k) count += MARKS ? marks[start + k] : is_kept(tested, start + k);
+    EACH_OF_STRETCH(k) {
+      count += ((uchar *)decisions)[k] = MARKS ? marks[start + k] : is_kept(tested, start + k);
+    }
     if (count == STRETCH)
       EACH_OF_STRETCH(k) next[k] = item_at(source, base, start + k);
+    else if (count > 0 && count <= FEW)
+      write_few(next, decisions, source, base, start);
     else if (count > 0 && next + count < limit)
       write_stretch(next, tested, source, base, start);
     else

@@ -102,6 +102,12 @@ kernel void put(global void *array, global const void *values, long values_step,
     global ELEMENT *to = (global ELEMENT *)array + layer * outer_stride;
     global const ELEMENT *from =
         (global const ELEMENT *)values + layer * count * inner * values_step;
+    if (inner == 1 && ka_range(0) == 1) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+      for (long number = 0; number < count; number++)
+        to[position_of(indices[number], length, base) * stride] = from[number * values_step];
+      continue;
+    }
     for (long number = 0; number < count; number++) {
       const ulong position = position_of(indices[number], length, base);
       const bool mine = (position >= own.begin) & (position < own.end);

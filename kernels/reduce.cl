@@ -31,7 +31,6 @@ KA_INLINE accumulator fold_short(cursor first, long slab, long column) {
   return total;
 }
 
-FULL_WIDTH
 kernel void reduce(global void *target, global const void *lower, int level, long slabs, long parts,
                    long run, long width, VALUE init, CURSOR_PARAMETERS) {
   const cursor first = FIRST_CURSOR;

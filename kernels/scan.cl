@@ -104,7 +104,6 @@ KA_INLINE void scan_short(global void *result, cursor first, long slab, long col
     total = scan_element(result, seek_short(first, slab, k, column), exclusive, lift(init), total);
 }
 
-FULL_WIDTH
 kernel void scan(global void *result, global void *lower, global void *upper, int level,
                  int folding, int exclusive, long slabs, long parts, long run, long width,
                  VALUE init, CURSOR_PARAMETERS) {

@@ -21,7 +21,7 @@ describe("ka.select and ka.nonzero", function()
   it("agree with a loop at every length and density", function()
     local random = support.random(1)
     for _, n in ipairs(folds.LENGTHS) do
-      for _, density in ipairs(n > 2e4 and { 0.5 } or { 0, 0.003, 0.5, 0.997, 1 }) do
+      for _, density in ipairs(n > 2e4 and { 0.5 } or { 0, 0.003, 0.03, 0.5, 0.997, 1 }) do
         check_selection(random, n, density)
       end
     end

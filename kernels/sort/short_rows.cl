@@ -30,7 +30,6 @@ KA_INLINE void sort_row(global const Key *row, bool descending, int base, global
   for (int i = 0; i < LENGTH; i++) result[i] = INDICES ? (Result)places[i] : (Result)keys[i];
 }
 
-FULL_WIDTH
 kernel void sort_short_rows(global const void *keys, global void *target, long rows, int base) {
   const run own = own_run(rows, 16);
   INDEPENDENT_LOOP(16)
