@@ -9,6 +9,7 @@ local ka = require "kalua.internal.namespace"
 local memoise = require "kalua.internal.memoise"
 local operands = require "kalua.internal.operands"
 local operator = require "kalua.internal.fold.operator"
+local routine = require "kalua.internal.routine"
 local tiles = require "kalua.internal.tiles"
 
 local compaction = {}
@@ -24,19 +25,50 @@ local KEYED_OPTIONS = { "neutral", "dtype" }
 ---What is kept: "elements" or "positions" by a mask, or the first of "runs" or "marked runs".
 ---@alias kalua.Compaction "elements"|"positions"|"runs"|"marked runs"
 
-local kernel_for = memoise(function(machine, operation, mode, tested, item)
-  return tiles.kernel("compact.cl", machine, {
+---The steps before and after the host learns how many elements are kept.
+---@class kalua.CompactionSteps
+---@field count fun(tested: kalua.Array, source: kalua.Array): kalua.Array, kalua.Array?
+---@field write fun(count: integer, base: integer, ...: kalua.Array?): kalua.Array
+
+---@type fun(machine: table, operation: string, mode: string, ...: any): kalua.CompactionSteps
+local steps_for = memoise(function(machine, operation, mode, info, item)
+  local kernel = tiles.kernel("compact.cl", machine, {
     label = operation,
     types = dtypes.structs(item),
     defines = {
-      TESTED = tested.stored,
-      DECODE = tested.decode,
+      TESTED = info.stored,
+      DECODE = info.decode,
       RUNS = mode:find("runs") and 1 or 0,
       MARKS = mode == "marked runs" and 1 or 0,
       ITEM = item.stored,
       POSITIONS = mode == "positions" and 1 or 0,
     },
   })
+
+  local function count(tested, source)
+    local size = tested.size
+    local parts, run, range = tiles.share(machine, size)
+    local ends = core.empty_beside(operation, tested, parts, "i64")
+    local marked = mode == "marked runs"
+    local marks = marked and core.empty_beside(operation, tested, size, "bool") or ends
+    kernel:over(range, ends, ends, marks, COUNT, size, parts, run, tested, source, 0)
+    if parts > 1 then
+      kernel:over(range / parts, ends, ends, marks, OFFSETS, size, parts, run, tested, source, 0)
+    end
+    if marked then return ends, marks end
+    return ends
+  end
+
+  local function write(length, base, tested, source, ends, marks)
+    local size, kept = tested.size, core.empty_beside(operation, tested, length, item.dtype)
+    local parts, run, range = tiles.share(machine, size)
+    if length > 0 then
+      kernel:over(range, kept, ends, marks or ends, WRITE, size, parts, run, tested, source, base)
+    end
+    return kept
+  end
+
+  return { count = routine.new(count), write = routine.new(write) }
 end)
 
 ---@param operation string
@@ -46,23 +78,11 @@ end)
 ---@param source kalua.Array
 ---@param base integer?
 ---@return kalua.Array kept
----@return kalua.Array marks for "marked runs": whether each element starts one
+---@return kalua.Array? marks for "marked runs": whether each element starts one
 local function compact(operation, mode, tested, item, source, base)
-  local machine, size = tiles.machine(tested), tested.size
-  local kernel = kernel_for(machine, operation, mode, dtypes.of(tested.dtype), item)
-  local parts, run, range = tiles.share(machine, size)
-  local ends = core.empty_beside(operation, tested, parts, "i64")
-  local marks = mode == "marked runs" and core.empty_beside(operation, tested, size, "bool") or ends
-
-  kernel:over(range, ends, ends, marks, COUNT, size, parts, run, tested, source, 0)
-  if parts > 1 then
-    kernel:over(range / parts, ends, ends, marks, OFFSETS, size, parts, run, tested, source, 0)
-  end
-  local count = ends[parts]
-  local kept = core.empty_beside(operation, tested, count, item.dtype)
-  if count > 0 then
-    kernel:over(range, kept, ends, marks, WRITE, size, parts, run, tested, source, base or 0)
-  end
+  local steps = steps_for(tiles.machine(tested), operation, mode, dtypes.of(tested.dtype), item)
+  local ends, marks = steps.count(tested, source)
+  local kept = steps.write(ends[-1], base or 0, tested, source, ends, marks)
   ends:free()
   return kept, marks
 end
@@ -105,28 +125,28 @@ function compaction.select(a, mask, options)
   return (compact("select", "elements", mask:contiguous(), info, a:contiguous()))
 end
 
-local keyed_fold = memoise(function(operation, op, text, from, to)
+---A function that folds the rows of `values` within each run of equal keys, and gives the first key
+---and the total of each.
+---@type fun(operation: string, op: string, text: string, ...: kalua.TypeInfo): function
+local run_folder = memoise(function(operation, op, text, from, to)
   local form = operands.form(operation, text, { operands.ARRAY[from.dtype] }, to)
-  return folds.new(form, op, { scans = true, keyed = true, finish = "total.value" })
-end)
+  local fold = folds.new(form, op, { scans = true, keyed = true, finish = "total.value" })
 
----Folds the rows of `values` within each run of equal keys.
----@param fold kalua.Fold
----@param keys kalua.Array
----@param values kalua.Array
----@param neutral any
----@return kalua.Array keys
----@return kalua.Array totals
-local function fold_runs(fold, keys, values, neutral)
-  keys = keys:contiguous()
-  local firsts, marks = compact(fold.operation, "marked runs", keys, dtypes.of(keys.dtype), keys)
-  local shape = values.shape
-  local rows = { firsts.size, unpack(shape, 2) }
-  local totals = core.empty_beside(fold.operation, values, rows, fold.result.dtype)
-  folds.scan_into(fold, totals, { values, marks }, 1, { neutral = neutral })
-  marks:free()
-  return firsts, totals
-end
+  local total = routine.new(function(runs, values, marks, neutral)
+    local totals = core.empty_beside(operation, values, { runs, unpack(values.shape, 2) }, to.dtype)
+    folds.scan_into(fold, totals, { values, marks }, 1, { neutral = neutral })
+    return totals
+  end)
+
+  return function(keys, values, neutral)
+    keys = keys:contiguous()
+    local firsts, marks = compact(operation, "marked runs", keys, dtypes.of(keys.dtype), keys)
+    ---@cast marks -nil
+    local totals = total(firsts.size, values, marks, neutral)
+    marks:free()
+    return firsts, totals
+  end
+end)
 
 function compaction.reduce_by_key(op, keys, values, options)
   local operation = "reduce_by_key"
@@ -141,8 +161,7 @@ function compaction.reduce_by_key(op, keys, values, options)
     check.fail(message, operation, keys_shape, arguments.shape_text(values.shape))
   end
   local working = operator.working_type(operation, options, operator.total_type(op, info))
-  local fold = keyed_fold(operation, op, "operand1", info, working)
-  return fold_runs(fold, keys, values, options.neutral)
+  return run_folder(operation, op, "operand1", info, working)(keys, values, options.neutral)
 end
 
 function compaction.unique(a, options)
@@ -152,8 +171,7 @@ function compaction.unique(a, options)
   local sorted = ka.sort(a:contiguous():reshape(a.size))
   local values, counts
   if counted then
-    values, counts =
-      fold_runs(keyed_fold("unique", "+", "1", info, dtypes.of("i64")), sorted, sorted)
+    values, counts = run_folder("unique", "+", "1", info, dtypes.of("i64"))(sorted, sorted)
   else
     values = compact("unique", "runs", sorted, info, sorted)
   end
