@@ -1,41 +1,87 @@
 // PoCL 3 miscompiles a stretch between barriers that holds both a branch on the item and a choice
 // of the next barrier. So each statement that makes such a choice is fenced in, as is each way
-// through it: it starts with a barrier and, unless only some items may have jumped out, ends with
-// one. A tested condition has barriers too, so which statements choose is known only after the
-// walk.
+// through it: it starts and ends with a barrier. Items that jump out of it on their own make a
+// detour past the last one, with `ka_leaving` to say how they go on from there.
+// A tested condition has barriers too, so which statements choose is known only after the walk.
 #include "compiler/walker.h"
 
+static const char *const PLAIN_JUMPS[] = {NULL, "break", "continue", "return"};
+enum { JUMP_KINDS = sizeof PLAIN_JUMPS / sizeof *PLAIN_JUMPS };
+
 void ka_offer_fence(ka_walker *w, ka_fence fence) {
+  fence.body = w->definition->body;
   if (ka_has_collectives(w) && fence.inside.begin < fence.inside.end)
     KA_APPEND(&w->unit->job, w->unit->fences, w->unit->fence_count, fence);
 }
 
-static void add_suffix(ka_unit *unit, int at, const char *text) {
-  const char **suffix = &unit->notes[at].fence_end;
-  ka_text_format(ka_job_buffer(&unit->job), "%s%s", *suffix ? *suffix : "", text);
-  *suffix = ka_job_copy(&unit->job, ka_job_buffered(&unit->job), unit->job.buffer.length);
+static const char *keep_text(ka_unit *unit) {
+  return ka_job_copy(&unit->job, ka_job_buffered(&unit->job), unit->job.buffer.length);
 }
 
-// Whether some items may jump out of the statement, and others not. The library's own kernels are
-// not followed, so any of their jumps may.
-static bool may_part(const ka_unit *unit, ka_span statement) {
+// Whether the token is a jump out of the statement that only some items may take. The library's own
+// kernels are not followed, so any of their jumps may be.
+static bool parts_at(const ka_unit *unit, int at, ka_span statement) {
+  return ka_reads(unit, at, KA_JUMPS) && unit->notes[at].home <= statement.begin &&
+         (unit->notes[at].parted || unit->source->embedded);
+}
+
+// Its place in PLAIN_JUMPS, or 0 if it can make no detour.
+static int kind_of_jump(const ka_unit *unit, int at) {
+  int kind = ka_reads(unit, at + 1, ";") && !unit->source->embedded ? JUMP_KINDS - 1 : 0;
+  while (kind && !ka_reads(unit, at, PLAIN_JUMPS[kind])) kind--;
+  return kind;
+}
+
+static bool can_be_closed(const ka_unit *unit, ka_span statement) {
   for (int at = statement.begin; at < statement.end; at++)
-    if (ka_reads(unit, at, KA_JUMPS) && unit->notes[at].home <= statement.begin &&
-        (unit->notes[at].parted || unit->source->embedded))
-      return true;
-  return false;
+    if (parts_at(unit, at, statement) && !kind_of_jump(unit, at)) return false;
+  return true;
+}
+
+// Returns the text that closes the fence. Those around it must have been planned.
+static const char *plan_ending(ka_unit *unit, const ka_fence *fence) {
+  if (!can_be_closed(unit, fence->inside)) return " }";
+  const int label = (int)(fence - unit->fences);
+  const char *onward[JUMP_KINDS] = {0};
+  bool has_detours = false;
+  for (int at = fence->inside.begin; at < fence->inside.end; at++) {
+    if (!parts_at(unit, at, fence->inside)) continue;
+    const int kind = kind_of_jump(unit, at);
+    onward[kind] = unit->notes[at].detour ? unit->notes[at].detour : PLAIN_JUMPS[kind];
+    ka_text_format(ka_job_buffer(&unit->job), "{ ka_leaving = %d; goto ka_fence%d; }", kind, label);
+    unit->notes[at].detour = keep_text(unit);
+    has_detours = true;
+  }
+  if (!has_detours) return " KA_FENCE }";
+  unit->notes[fence->body + 1].begins_detours = true;
+  ka_text *text = ka_job_buffer(&unit->job);
+  ka_text_format(text, " ka_fence%d: KA_FENCE", label);
+  for (int kind = 1; kind < JUMP_KINDS; kind++)
+    if (onward[kind])
+      ka_text_format(text, " if (ka_leaving == %d) { ka_leaving = 0; %s; }", kind, onward[kind]);
+  ka_text_put(text, " }");
+  return keep_text(unit);
+}
+
+static void place(ka_unit *unit, const ka_fence *fence) {
+  unit->notes[fence->inside.begin].fences++;
+  const char **suffix = &unit->notes[fence->inside.end - 1].fence_end;
+  ka_text_format(ka_job_buffer(&unit->job), "%s%s%s", *suffix ? *suffix : "", fence->ending,
+                 fence->adds_else ? " else { KA_FENCE }" : "");
+  *suffix = keep_text(unit);
 }
 
 void ka_place_fences(ka_unit *unit) {
-  if (!unit->fence_count) return;
+  if (!unit->fence_count || !unit->target->seals_regions) return;
   int *before = ka_job_alloc(&unit->job, (size_t)(unit->tokens.count + 2) * sizeof *before);
   for (int at = 0; at <= unit->tokens.count; at++)
     before[at + 1] =
         before[at] + (unit->notes[at].is_collective || unit->notes[at].role == KA_ROLE_AGREED);
-  for (const ka_fence *fence = unit->fences; fence < unit->fences + unit->fence_count; fence++) {
-    if (before[fence->choice.end] == before[fence->choice.begin]) continue;
-    unit->notes[fence->inside.begin].fences++;
-    add_suffix(unit, fence->inside.end - 1, may_part(unit, fence->inside) ? " }" : " KA_FENCE }");
-    if (fence->adds_else) add_suffix(unit, fence->inside.end - 1, " else { KA_FENCE }");
+  for (int i = unit->fence_count; i-- > 0;) {
+    ka_fence *fence = &unit->fences[i];
+    if (before[fence->choice.end] > before[fence->choice.begin])
+      fence->ending = plan_ending(unit, fence);
   }
+  for (int i = 0; i < unit->fence_count; i++)
+    if (unit->fences[i].ending) place(unit, &unit->fences[i]);
 }

@@ -274,6 +274,10 @@ static int write_plain(ka_writer *w, int at) {
   const ka_function *function = ka_function_at(unit, at);
   unsigned uses = builtin ? builtin->uses : 0;
   if (ka_is_among(token, "kernel __kernel")) return at + 1; // another kernel, called as a function
+  if (unit->notes[at].detour) {
+    KA_WRITE(w, "%s", unit->notes[at].detour);
+    return at + 2;
+  }
   if (unit->notes[at].loop && !unit->notes[at].loop->has_hint &&
       w->variant->layout == KA_LAYOUT_SWEPT)
     KA_WRITE(w, "_Pragma(\"unroll\") ");
@@ -296,9 +300,9 @@ static int write_plain(ka_writer *w, int at) {
 
 void ka_write_tokens(ka_writer *w, int at, int end) {
   const ka_note *notes = w->unit->notes;
-  bool seals = w->unit->target->seals_regions;
   while (at < end) {
-    for (int i = 0; seals && i < notes[at].fences; i++)
+    if (notes[at].begins_detours) KA_WRITE(w, "%sint ka_leaving = 0;", w->place.file ? " " : "\n");
+    for (int i = 0; i < notes[at].fences; i++)
       KA_WRITE(w, "%s{ KA_FENCE", w->place.file ? " " : "\n");
     begin_token(w, at);
     switch (notes[at].role) {
@@ -310,6 +314,6 @@ void ka_write_tokens(ka_writer *w, int at, int end) {
     case KA_ROLE_AT: at = write_access(w, at); break;
     default: at = write_prelude_call(w, at);
     }
-    if (seals && notes[at - 1].fence_end) KA_WRITE(w, "%s", notes[at - 1].fence_end);
+    if (notes[at - 1].fence_end) KA_WRITE(w, "%s", notes[at - 1].fence_end);
   }
 }

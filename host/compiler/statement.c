@@ -158,7 +158,7 @@ static int walk_if(ka_walker *w, int at, int end) {
   for (int i = 0; i < test_count; i++) ka_note_condition(w, tests[i], (ka_span){tests[i].end, at});
   for (int i = 0; i < count; i++) {
     const bool adds_else = i == count - 1 && !is_else;
-    ka_offer_fence(w, (ka_fence){branches[i], {branches[0].begin, at}, adds_else});
+    ka_offer_fence(w, (ka_fence){branches[i], {branches[0].begin, at}, .adds_else = adds_else});
     if (i < count - 1) unit->notes[branches[i].end].after = at;
   }
   return at;

@@ -101,6 +101,8 @@ typedef struct {
   bool is_collective;
   int fences;            // fenced statements that start here
   const char *fence_end; // closes those that end here
+  const char *detour;    // stands for a jump and its `;`
+  bool begins_detours;   // the first in the body of a function that has some
   // For agreement.c:
   const ka_symbol *named; // the variable that an expression means by this name
   unsigned parted;        // how it may vary whether, or how often, an item comes here

@@ -71,7 +71,9 @@ void ka_note_skip(ka_walker *walker, int jump, ka_span region);
 // fence.c. A statement that is fenced in if `choice` proves to hold a collective or a test.
 typedef struct ka_fence {
   ka_span inside, choice;
-  bool adds_else; // it ends an `if` that has none
+  bool adds_else;     // it ends an `if` that has none
+  int body;           // where its function's starts
+  const char *ending; // NULL if it is not needed
 } ka_fence;
 
 // Inner statements come first.

@@ -284,6 +284,29 @@ describe("a kernel with barriers", function()
     assert.array_equal({ 0, 1, 2, 3, 4, 5, 6, 7, 354, 435, 192, 75, 10, 3, 8, 91 }, out)
   end)
 
+  for name, body in pairs {
+    ["continue"] = "for (int t = 0; t < n; t++) { if ((g + t) % 3 == 0) { STEP if (l % 2) continue; } OWN }",
+    ["return"] = "if (g % 2) { STEP out[i] = v; if (l % 2) return; } OWN",
+    ["leave a switch"] = [[for (int t = 0; t < n; t++) {
+      switch ((g + t) % 3) { case 1: if (t) { STEP if (l == 1) continue; else if (l == 0) break; v += 7; } } OWN }]],
+  } do
+    it("lets some items " .. name .. " after a barrier in a branch #grind", function()
+      local function result(step)
+        local out = ka.zeros(32, "i32")
+        ka.kernel([[
+          #define OWN if (l < 3) out[i] = v *= 3;
+          kernel void k(global int *out, int n) {
+            local int s[8];
+            const int i = ka_index(), l = ka_local(0), g = ka_group(0);
+            int v = l;
+          ]] .. body .. " out[i] = v; }", { group = 8, defines = { STEP = step } })(out, 4)
+        return out
+      end
+      local waiting = "s[l ^ 1] = v; ka_barrier(); v = s[l ^ 1] + 1; ka_barrier();"
+      assert.array_equal(result "v++;", result(waiting))
+    end)
+  end
+
   it("follows a difference through any number of variables", function()
     local declarations, steps = {}, {}
     for i = 1, 100 do
