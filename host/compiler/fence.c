@@ -14,6 +14,11 @@ void ka_offer_fence(ka_walker *w, ka_fence fence) {
     KA_APPEND(&w->unit->job, w->unit->fences, w->unit->fence_count, fence);
 }
 
+void ka_offer_case_fence(ka_walker *w, ka_span statement) {
+  if (statement.end <= w->cases.end)
+    ka_offer_fence(w, (ka_fence){statement, w->cases, .is_in_switch = true});
+}
+
 static const char *keep_text(ka_unit *unit) {
   return ka_job_copy(&unit->job, ka_job_buffered(&unit->job), unit->job.buffer.length);
 }
@@ -38,8 +43,37 @@ static bool can_be_closed(const ka_unit *unit, ka_span statement) {
   return true;
 }
 
-// Returns the text that closes the fence. Those around it must have been planned.
+// Whether a jump may have taken some items away since the last `break` that no item gets past.
+static bool is_reached_by_some(const ka_unit *unit, int spot, ka_span cases) {
+  int first = cases.begin + 1;
+  for (int at = first; (at = ka_find(unit, at, spot, "break")) < spot; at++)
+    if (ka_reads(unit, at - 1, "; } :") && !unit->notes[at].parted) first = at + 1;
+  while (first <= spot && !parts_at(unit, first, cases)) first++;
+  return first <= spot;
+}
+
+// Matching no case is a way through the `switch` too.
+static const char *case_ending(ka_unit *unit, const ka_fence *fence) {
+  const ka_span cases = fence->choice;
+  const int first = fence->inside.begin;
+  if (unit->source->embedded) return NULL;
+  if (is_reached_by_some(unit, first, cases)) {
+    if (unit->notes[first].parted && ka_reads(unit, first - 1, ":"))
+      ka_refuse(unit, first,
+                "only some items may fall through to this case, which PoCL miscompiles in a "
+                "`switch` with a barrier; end the case before it with `break`");
+    return NULL;
+  }
+  bool adds_default = fence->inside.end == cases.end;
+  for (int at = cases.begin; adds_default && at < cases.end; at++)
+    adds_default = !ka_reads(unit, at, "default");
+  return adds_default ? " break; default: KA_FENCE }" : " }";
+}
+
+// Returns the text that closes the fence, or NULL if there can be none. Those around it must have
+// been planned.
 static const char *plan_ending(ka_unit *unit, const ka_fence *fence) {
+  if (fence->is_in_switch) return case_ending(unit, fence);
   if (!can_be_closed(unit, fence->inside)) return " }";
   const int label = (int)(fence - unit->fences);
   const char *onward[JUMP_KINDS] = {0};

@@ -200,6 +200,7 @@ static int walk_loop(ka_walker *w, int at, int end) {
   const ka_walker outer = *w;
   const ka_symbol *scope = unit->symbols;
   bool is_switch = ka_reads(unit, at, "switch");
+  w->cases = (ka_span){0};
   const int body_of_do = ka_reads(unit, at, "do") ? at + 1 : 0;
   ka_condition test;
   if (ka_reads(unit, at, "for")) {
@@ -212,10 +213,14 @@ static int walk_loop(ka_walker *w, int at, int end) {
   } else {
     test = walk_condition(w, at + 1);
     *(is_switch ? &w->guard.branches : &w->guard.loops) |= test.varies;
-    at = (is_switch ? ka_walk_statement : walk_body)(w, ka_after(unit, at + 1), end);
+    at = ka_after(unit, at + 1);
+    if (is_switch) w->cases = (ka_span){at, ka_reads(unit, at, "{") ? ka_after(unit, at) : at};
+    at = (is_switch ? ka_walk_statement : walk_body)(w, at, end);
   }
   const ka_span repeated = {body_of_do ? body_of_do : test.begin, at};
   ka_close_jumps(w, outer.open_jump_count, repeated, body_of_do ? test.begin : at, is_switch);
+  if (is_switch) ka_offer_case_fence(w, (ka_span){at - 1, at});
+  w->cases = outer.cases;
   test.is_switch = is_switch;
   ka_note_condition(w, test, is_switch ? (ka_span){test.end, at} : repeated);
   // A later turn of the loop reaches a collective that stands before the return.
@@ -230,6 +235,7 @@ static int walk_loop(ka_walker *w, int at, int end) {
 
 static int walk_jump(ka_walker *w, int at, int end) {
   int stop = ka_find(w->unit, at, end, ";");
+  if (ka_reads(w->unit, at, "break")) ka_offer_case_fence(w, (ka_span){at, stop + 1});
   w->jumps++;
   ka_note_jump(w, at);
   w->exits += ka_reads(w->unit, at, "return goto");
@@ -274,6 +280,7 @@ static int walk_unprefixed(ka_walker *w, int at, int end) {
 
 int ka_walk_statement(ka_walker *w, int at, int end) {
   const int start = skip_labels(w->unit, at, end), collectives = w->collectives;
+  const bool opens_case = ka_reads(w->unit, at, "case default");
   at = skip_hints(w->unit, start, end);
   if (at >= end) return end;
   const bool chooses = ka_reads(w->unit, at, "if for while do switch");
@@ -283,9 +290,9 @@ int ka_walk_statement(ka_walker *w, int at, int end) {
   w->depth--;
   if (at > end) at = end;
   w->unit->notes[start].after = at;
-  if (!chooses) return at;
-  ka_offer_fence(w, (ka_fence){{start, at}, .choice = {start, at}});
-  w->choices += w->collectives > collectives;
+  if (chooses) ka_offer_fence(w, (ka_fence){{start, at}, .choice = {start, at}});
+  if (opens_case) ka_offer_case_fence(w, (ka_span){start, at});
+  w->choices += chooses && w->collectives > collectives;
   return at;
 }
 

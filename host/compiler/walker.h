@@ -34,6 +34,7 @@ typedef struct {
   int jumps, exits;  // exits: the jumps that may leave more than a loop
   int bulk;          // the `;` after the latest bulky variable in scope, or 0
   int atomic_target; // where the latest atomic's first argument ends
+  ka_span cases;     // the body of the `switch` that a `break` would leave
   ka_span whole;     // the outermost expression under way
   int *open_jumps, open_jump_count; // those that no loop or `switch` has yet been the end of
 } ka_walker;
@@ -71,6 +72,7 @@ void ka_note_skip(ka_walker *walker, int jump, ka_span region);
 // fence.c. A statement that is fenced in if `choice` proves to hold a collective or a test.
 typedef struct ka_fence {
   ka_span inside, choice;
+  bool is_in_switch;  // it starts or ends a case, and only starts with a barrier
   bool adds_else;     // it ends an `if` that has none
   int body;           // where its function's starts
   const char *ending; // NULL if it is not needed
@@ -78,6 +80,9 @@ typedef struct ka_fence {
 
 // Inner statements come first.
 void ka_offer_fence(ka_walker *walker, ka_fence fence);
+
+// The statement starts or ends a case of the `switch` under way, or is its closing brace.
+void ka_offer_case_fence(ka_walker *walker, ka_span statement);
 
 // jump.c. The `break`, `continue`, `return` or `goto` at `at`.
 void ka_note_jump(ka_walker *walker, int at);

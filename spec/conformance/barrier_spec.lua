@@ -287,6 +287,9 @@ describe("a kernel with barriers", function()
   for name, body in pairs {
     ["continue"] = "for (int t = 0; t < n; t++) { if ((g + t) % 3 == 0) { STEP if (l % 2) continue; } OWN }",
     ["return"] = "if (g % 2) { STEP out[i] = v; if (l % 2) return; } OWN",
+    ["branch in a case"] = [[for (int t = 0; t < n; t++) for (int u = 1; u < n; u++) {
+      switch (i / 8 % 3) { case 0: STEP OWN break; case 2: OWN } STEP }]],
+    ["leave a case"] = "switch (g) { case 0: STEP if (l % 2) break; OWN break; case 1: OWN break; case 2: STEP }",
     ["leave a switch"] = [[for (int t = 0; t < n; t++) {
       switch ((g + t) % 3) { case 1: if (t) { STEP if (l == 1) continue; else if (l == 0) break; v += 7; } } OWN }]],
   } do
@@ -333,6 +336,15 @@ describe("a kernel with barriers", function()
     refuses_body("wait();", {}, "ka_active()", "`group`")
     refuses_body("x[0] = ka_group_reduce(add, 1);", { group = 3 }, "ka_active()")
     refuses_body("x[0] = ka_shfl(1, 0);", { group = 3 }, "ka_active()")
+  end)
+
+  it("is refused on PoCL 3 if only some items fall through a switch with one", function()
+    local device = ka.device()
+    if not (device.platform:find "Portable" and device.driver:find "^3%.") then
+      return pending "other drivers compile it"
+    end
+    local body = "switch (x[0]) { case 0: wait(); if (ka_local(0)) break; case 1: x[1] = 1; }"
+    refuses_body(body, { group = 5 }, "fall through", "`break`")
   end)
 
   it("is refused if it may return before one", function()
