@@ -24,6 +24,9 @@ function timing.timer(fn)
   end
 end
 
+-- All timers share that loop. Compiled, it would take a slow exit for each function but the first few.
+jit.off(timing.timer, true)
+
 ---A timer that adds up what `once` returns.
 ---@param once fun(): number
 ---@return kalua.Timer
