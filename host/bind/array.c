@@ -57,9 +57,8 @@ static void collect(lua_State *L, ka_device *device) {
 }
 
 // The collector does not count as running inside a finaliser.
-void ka_collect_if_due(lua_State *L, ka_device *device, size_t bytes) {
-  if (ka_storage_wants_collection(device, bytes) && lua_gc(L, LUA_GCISRUNNING, 0))
-    collect(L, device);
+void ka_collect_arrays(lua_State *L, ka_device *device) {
+  if (lua_gc(L, LUA_GCISRUNNING, 0)) collect(L, device);
 }
 
 ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dtype, int ndim,
@@ -68,7 +67,7 @@ ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dty
   size_t bytes;
   if (!ka_array_measure(device, dtype, ndim, shape, &bytes, &error))
     ka_raise(L, "%s: %s", operation, error.message);
-  ka_collect_if_due(L, device, bytes);
+  if (ka_storage_wants_collection(device, bytes, 1)) ka_collect_arrays(L, device);
   ka_array *array = ka_push_freed_array(L);
   if (ka_array_new(array, device, dtype, ndim, shape, &error)) return array;
   collect(L, device);

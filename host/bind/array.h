@@ -15,8 +15,9 @@ ka_array *ka_check_array(lua_State *L, int index, const char *operation);
 ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dtype, int ndim,
                             const int64_t *shape, const char *operation);
 
-// The two halves of that, for a caller that gets the storage itself.
-void ka_collect_if_due(lua_State *L, ka_device *device, size_t bytes);
+// Two steps of that, for a caller that gets the storage itself. The first does nothing while the
+// collector is stopped.
+void ka_collect_arrays(lua_State *L, ka_device *device);
 ka_array *ka_push_freed_array(lua_State *L);
 
 // Pushes an array with the storage, type, offset, shape and strides of `view`.

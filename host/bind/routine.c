@@ -184,7 +184,7 @@ static int play(lua_State *L, int count, const ka_likeness *likeness, memory *co
   int results[KA_TAPE_RESULTS];
   memcpy(results, (*way)->results, sizeof results);
   ka_array *made[KA_TAPE_RESULTS], **next = made;
-  if (summary.device) ka_collect_if_due(L, summary.device, summary.largest);
+  if (ka_tape_wants_collection((*way)->tape)) ka_collect_arrays(L, summary.device);
   for (int i = 0; i < result_count; i++) {
     if (results[i] == MADE) *next++ = ka_push_freed_array(L);
     if (results[i] >= 0) lua_pushvalue(L, likeness->places[results[i]]);

@@ -86,9 +86,10 @@ static shelf *shelf_for(ka_pool *pool, size_t capacity) {
   return &pool->shelves[((size_t)shift << STEP_BITS) + (capacity >> shift)];
 }
 
-static bool is_pooled(const ka_device *device, size_t capacity) {
-  const block *top = shelf_for(device->pool, capacity)->top;
-  return top && top->capacity == capacity;
+static bool is_pooled(const ka_device *device, size_t capacity, int count) {
+  const block *spare = shelf_for(device->pool, capacity)->top;
+  for (; count > 0 && spare && spare->capacity == capacity; count--) spare = spare->below;
+  return count == 0;
 }
 
 static block *take(ka_pool *pool, shelf *from) {
@@ -210,8 +211,8 @@ static block *create_making_room(ka_device *device, size_t capacity, ka_error *e
 ka_storage *ka_storage_new(ka_device *device, size_t bytes, ka_error *error) {
   ka_pool *pool = device->pool;
   size_t capacity = capacity_for(device, bytes);
-  block *found = is_pooled(device, capacity) ? take(pool, shelf_for(pool, capacity))
-                                             : create_making_room(device, capacity, error);
+  block *found = is_pooled(device, capacity, 1) ? take(pool, shelf_for(pool, capacity))
+                                                : create_making_room(device, capacity, error);
   if (!found) return NULL;
   found->storage.references = 1;
   found->storage.bytes = bytes;
@@ -242,7 +243,7 @@ bool ka_storage_await(const ka_storage *storage, ka_error *error) {
          ka_queue_drain(storage->device, error);
 }
 
-bool ka_storage_wants_collection(const ka_device *device, size_t bytes) {
+bool ka_storage_wants_collection(const ka_device *device, size_t bytes, int count) {
   const ka_pool *pool = device->pool;
   const uint64_t growth = pool->live - pool->settled;
   if (growth >= pool->allowance) return true;
@@ -250,7 +251,7 @@ bool ka_storage_wants_collection(const ka_device *device, size_t bytes) {
   const bool is_large = bytes >= pool->allowance;
   // New memory is slow at first touch, so a loop earns its allowance a little at a time.
   const bool is_unearned = pool->credit < bytes && growth >= MAX(bytes, MIB);
-  return (is_large || is_unearned) && !is_pooled(device, capacity_for(device, bytes));
+  return (is_large || is_unearned) && !is_pooled(device, capacity_for(device, bytes), count);
 }
 
 void ka_storage_collected(ka_device *device, double seconds) {

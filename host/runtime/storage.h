@@ -28,9 +28,9 @@ typedef struct {
 
 ka_memory ka_storage_memory(void);
 
-// Whether the owner of garbage storages should collect them before asking for `bytes` more.
-// Having done so, it reports how long that took.
-bool ka_storage_wants_collection(const ka_device *device, size_t bytes);
+// Whether the owner of garbage storages should collect them before asking for `count` of `bytes`
+// each. Having done so, it reports how long that took.
+bool ka_storage_wants_collection(const ka_device *device, size_t bytes, int count);
 void ka_storage_collected(ka_device *device, double seconds);
 
 // With the device. Storages may still be released after ka_storage_close, but not used.

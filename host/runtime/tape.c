@@ -17,6 +17,7 @@ typedef struct {
   ka_storage *storage; // in the call under way
   int64_t start;       // the same, in bytes
   size_t bytes;        // of one that is made
+  int count;           // of those with as many bytes, up to this one
 } slot;
 
 // An array as a view of a slot.
@@ -131,8 +132,10 @@ void ka_tape_add_array(const ka_array *made) {
   if (!goes_on(tape->slot_count < tape->input_count + MOST_MADE && tape->bytes <= MOST_BYTES &&
                storage->device == tape->summary.device))
     return;
-  tape->slots[tape->slot_count++] = (slot){storage, 0, storage->bytes};
-  tape->summary.largest = MAX(tape->summary.largest, storage->bytes);
+  slot *added = &tape->slots[tape->slot_count++];
+  *added = (slot){.storage = storage, .bytes = storage->bytes};
+  for (const slot *other = tape->slots + tape->input_count; other <= added; other++)
+    added->count += other->bytes == added->bytes;
 }
 
 // Whether the checks that a launch has passed hold wherever its arrays start.
@@ -227,6 +230,14 @@ void ka_tape_free(ka_tape *tape) {
 
 const ka_tape_summary *ka_tape_summarise(const ka_tape *tape) {
   return &tape->summary;
+}
+
+bool ka_tape_wants_collection(const ka_tape *tape) {
+  for (int i = tape->input_count; i < tape->slot_count; i++)
+    if (ka_storage_wants_collection(tape->summary.device, tape->slots[i].bytes,
+                                    tape->slots[i].count))
+      return true;
+  return false;
 }
 
 static bool store_numbers(const ka_tape *tape, const ka_tape_inputs *inputs) {

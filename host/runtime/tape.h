@@ -52,13 +52,15 @@ void ka_tape_free(ka_tape *tape);
 
 // What is known of a tape beforehand.
 typedef struct {
-  ka_device *device;
-  size_t largest;       // in bytes, of the arrays that it makes
+  ka_device *device;    // of the arrays that it makes
   const ka_dtype *read; // the type of the element that it reads, or NULL
   const void *element;  // that was last read
 } ka_tape_summary;
 
 const ka_tape_summary *ka_tape_summarise(const ka_tape *tape);
+
+// As ka_storage_wants_collection, for all those arrays.
+bool ka_tape_wants_collection(const ka_tape *tape);
 
 typedef enum {
   KA_TAPE_PLAYED,
