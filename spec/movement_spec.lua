@@ -75,8 +75,9 @@ describe("ka.put", function()
 
   it("lets the last win when threads share the work", function()
     local n = 200000
-    local a = ka.put(ka.zeros(3), (ka.arange(1, n, "i64") % 3) + 1, ka.arange(1, n, "f32"))
-    assert.array_equal({ n - 2, n - 1, n }, a)
+    local a = ka.zeros(1000001)
+    a:put((ka.arange(1, n, "i64") % 3) * 500000 + 1, ka.arange(1, n, "f32"))
+    assert.array_equal({ n - 2, n - 1, n }, a:slice { 1, -1, 500000 })
   end)
 
   it("broadcasts its values #grind", function()
