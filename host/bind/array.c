@@ -43,8 +43,7 @@ ka_array *ka_push_view(lua_State *L, const ka_array *view) {
   ka_array held;
   ka_array_share(&held, view);
   ka_array *array = ka_push_freed_array(L);
-  ka_array_share(array, &held);
-  ka_array_free(&held);
+  *array = held;
   return array;
 }
 
@@ -136,16 +135,6 @@ static int l_empty_like(lua_State *L) {
 
 static int l_zeros_like(lua_State *L) {
   return zero_new(L, push_alike(L, "zeros_like"), "zeros_like");
-}
-
-// (device, shape, dtype, operation?)
-static int l_empty_on(lua_State *L) {
-  const char *operation = luaL_optstring(L, 4, "empty");
-  ka_device *device = ka_check_device(L, 1, operation);
-  int64_t shape[KA_MAX_DIMS];
-  int ndim = ka_check_shape(L, 2, operation, shape);
-  ka_push_new_array(L, device, ka_check_dtype(L, 3, operation), ndim, shape, operation);
-  return 1;
 }
 
 static int l_free(lua_State *L) {
@@ -260,7 +249,6 @@ void ka_bind_array(lua_State *L) {
                                        {"full", l_full},
                                        {"empty_like", l_empty_like},
                                        {"zeros_like", l_zeros_like},
-                                       {"empty_on", l_empty_on},
                                        {"free", l_free},
                                        {"is_array", l_is_array},
                                        {"is_freed", l_is_freed},

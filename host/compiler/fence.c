@@ -64,9 +64,8 @@ static const char *case_ending(ka_unit *unit, const ka_fence *fence) {
                 "`switch` with a barrier; end the case before it with `break`");
     return NULL;
   }
-  bool adds_default = fence->inside.end == cases.end;
-  for (int at = cases.begin; adds_default && at < cases.end; at++)
-    adds_default = !ka_reads(unit, at, "default");
+  const bool adds_default =
+      fence->inside.end == cases.end && !ka_holds_any(unit, cases.begin, cases.end, "default");
   return adds_default ? " break; default: KA_FENCE }" : " }";
 }
 

@@ -18,11 +18,6 @@ static bool jumps_into(const ka_walker *w, int at, ka_span span) {
   return label >= span.begin && label < span.end;
 }
 
-static bool has_jump(const ka_unit *unit, int at, int end) {
-  while (at < end && !ka_reads(unit, at, KA_JUMPS)) at++;
-  return at < end;
-}
-
 // The statements before `end` that an item would come to, but for the jump. They leave out the
 // other branches of an `if` around it, and end where all that remain surely take such a jump too.
 static void note_rest(ka_walker *w, int jump, int end) {
@@ -34,7 +29,7 @@ static void note_rest(ka_walker *w, int jump, int end) {
     if (ka_reads(unit, at, "else")) {
       ka_note_skip(w, jump, (ka_span){first, at});
       first = next;
-    } else if (keyword && has_jump(unit, at, next)) {
+    } else if (keyword && ka_holds_any(unit, at, next, KA_JUMPS)) {
       keyword = NULL;
     }
   }

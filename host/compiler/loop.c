@@ -88,12 +88,6 @@ static bool note_short(ka_unit *unit, ka_count count, int at, int end) {
   return true;
 }
 
-// Unlike ka_find, this looks inside brackets too.
-static bool holds_any(const ka_unit *unit, int at, int end, const char *texts) {
-  while (at < end && !ka_reads(unit, at, texts)) at++;
-  return at < end;
-}
-
 // Whether the whole test is `k < B`, and the only way into the body is through it.
 static bool is_counted(const ka_unit *unit, ka_count count, int body, int end) {
   static const char looser[] = "< > <= >= == != & ^ | && || ? , = += -= *= /= %= &= |= ^= <<= >>=";
@@ -101,9 +95,9 @@ static bool is_counted(const ka_unit *unit, ka_count count, int body, int end) {
   return ka_reads(unit, count.test + 1, "<") && bound < bound_end &&
          count.counter->value_begin < count.counter->value_end &&
          ka_find(unit, bound, bound_end, looser) == bound_end &&
-         !holds_any(unit, bound, bound_end, "{") &&
-         !holds_any(unit, body, end, "for while do case default") &&
-         !holds_any(unit, unit->kernel->body, unit->kernel->end, "goto");
+         !ka_holds_any(unit, bound, bound_end, "{") &&
+         !ka_holds_any(unit, body, end, "for while do case default") &&
+         !ka_holds_any(unit, unit->kernel->body, unit->kernel->end, "goto");
 }
 
 static void note_counted(ka_unit *unit, ka_count count, int body) {

@@ -15,6 +15,11 @@ int ka_find(const ka_unit *unit, int at, int end, const char *texts) {
   return at < end ? at : end;
 }
 
+bool ka_holds_any(const ka_unit *unit, int at, int end, const char *texts) {
+  while (at < end && !ka_reads(unit, at, texts)) at++;
+  return at < end;
+}
+
 static bool names_member(const ka_unit *unit, int at) {
   return ka_reads(unit, at - 1, ". ->");
 }

@@ -21,6 +21,9 @@ static inline int ka_after(const ka_unit *unit, int at) {
 // The first of `texts` from `at` on, outside inner brackets; else `end`.
 int ka_find(const ka_unit *unit, int at, int end, const char *texts);
 
+// Whether any of the texts is there. Unlike ka_find, this looks inside brackets too.
+bool ka_holds_any(const ka_unit *unit, int at, int end, const char *texts);
+
 // The built-in that the token names, unless the source has declared that name itself.
 const ka_builtin *ka_builtin_at(const ka_unit *unit, int at);
 

@@ -24,7 +24,6 @@ typedef struct {
   bool started; // if its thread could not be, the others take its shares
   sem_t wake_up;
   pthread_t thread;
-
 } hand;
 
 static struct {
@@ -144,7 +143,6 @@ void ka_crew_close(void) {
   for (int i = 1; i < crew.count; i++) wake(&crew.hands[i]);
   for (int i = 1; i < crew.count; i++)
     if (crew.hands[i].started) pthread_join(crew.hands[i].thread, NULL);
-
   free(crew.hands);
   crew.hands = NULL;
   crew.count = 0;

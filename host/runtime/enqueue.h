@@ -8,7 +8,6 @@ typedef struct {
   cl_uint ndims;
   size_t items[3];
   size_t group[3]; // all zero: the driver chooses
-
 } ka_ndrange;
 
 // Each returns OpenCL's status. A small value that is already set is not set again.

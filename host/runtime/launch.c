@@ -7,6 +7,7 @@
 #include "runtime/tape.h"
 
 #include <stdio.h>
+#include <sys/param.h>
 
 // What changes between the enqueues of one launch, and what all share.
 typedef struct {
@@ -45,11 +46,12 @@ ka_entry *ka_launch_entry(ka_launch *launch, ka_lane *lane, ka_error *error) {
 
 static inline cl_int put_value(enqueueing *e, int position, const void *value, size_t bytes) {
   if (!e->block) return ka_set_value(e->entry, position, value, bytes);
-  if (bytes <= KA_SLOT_BYTES && bytes % 4 == 0)
-    bytes == 4 ? memcpy(e->block, value, 4) : memcpy(e->block, value, 8);
-  else
-    memcpy(e->block, value, bytes);
-  e->block += (bytes + KA_SLOT_BYTES - 1) / KA_SLOT_BYTES * KA_SLOT_BYTES;
+  switch (bytes) { // the cases let the compiler turn each memcpy into one move
+  case 4: memcpy(e->block, value, 4); break;
+  case 8: memcpy(e->block, value, 8); break;
+  default: memcpy(e->block, value, bytes);
+  }
+  e->block += roundup(bytes, KA_SLOT_BYTES);
   return CL_SUCCESS;
 }
 

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ typedef struct {
 } cached_file;
 
 static int64_t on_disk(int64_t bytes) {
-  return (bytes + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+  return roundup(bytes, BLOCK_BYTES);
 }
 
 static bool is_cached_name(const char *name) {
@@ -43,8 +44,7 @@ static void survey(DIR *folder, ka_text *files) {
         fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) != 0 || !S_ISREG(status.st_mode))
       continue;
     if (is_cached) {
-      cached_file file = {.used =
-                              status.st_atime > status.st_mtime ? status.st_atime : status.st_mtime,
+      cached_file file = {.used = MAX(status.st_atime, status.st_mtime),
                           .bytes = on_disk(status.st_size)};
       memcpy(file.name, name, sizeof file.name);
       ka_text_add(files, &file, sizeof file);

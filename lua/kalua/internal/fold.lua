@@ -83,7 +83,6 @@ function folds.new(form, op, traits)
     may_trap = (combine.text .. (traits.source or "")):find("[/%%]") ~= nil,
     accumulator_size = accumulator_size(traits, form.result),
     kernels = {},
-
     defines = {
       ["COMBINE(left, right)"] = combine.text,
       BUILT_IN = built_in and 1 or 0,
