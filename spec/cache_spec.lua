@@ -30,6 +30,26 @@ local function run(folder, prefix)
   assert.same(SUCCESS, support.script((prefix or "") .. SCRIPT, options))
 end
 
+describe("the driver's own cache #once", function()
+  -- PoCL adds to a program's log each time that it really compiles it.
+  it("is filled by one of the processes that want a program at once", function()
+    if not require("kalua").device().platform:find "Portable" then
+      return pending "only PoCL's cache is guarded"
+    end
+    local source = [["#warning compiled\nkernel void k(global int *x) { x[0] = 1; }"]]
+    local folder = support.folder { ["script.lua"] = "require('kalua').program " .. source }
+    local function outcome_of(processes)
+      local line =
+        "for _ in $(seq %d); do %s script.lua & done; wait; cat $POCL_CACHE_DIR/*/*/build.log"
+      local options = { cwd = folder, env = { POCL_CACHE_DIR = support.folder() } }
+      return support.shell(line:format(processes, support.quote(support.kalua)), options)
+    end
+    local alone = outcome_of(1)
+    assert.matches("compiled", alone.stdout)
+    assert.same(alone, outcome_of(4))
+  end)
+end)
+
 describe("the disk cache #once", function()
   it("serves a kernel that has moved in its script, and replaces a damaged file", function()
     local folder = support.folder()

@@ -9,6 +9,7 @@ local FRAME = [[
   local function work() %s end
   for _ = 1, 2 do
     print((tostring(select(2, pcall(work))):gsub("\n", " ")))
+    jit.flush() -- compiled code may hold a closure, and so its arrays
     for _ = 1, 3 do collectgarbage() end
     assert(ka.memory().live == 0, "leak")
   end]]
@@ -164,5 +165,22 @@ describe("a process with a cap on its memory #once", function()
     local result = support.shell { "prlimit", "--as=" .. 6 * 2 ^ 30, support.kalua, "-e", script }
     assert.equal(0, result.status, result.stderr)
     assert.matches("^[^\n]*memory[^\n]*\n67108864\n$", result.stdout)
+  end)
+
+  it("gets back the arrays that only compiled Lua still holds", function()
+    local script = [[
+      local ka = require "kalua"
+      local kept = {}
+      do
+        local held = {}
+        pcall(function() while true do held[#held + 1] = ka.empty(2 ^ 26) end end)
+        kept.count = function() return #held end
+      end
+      for _ = 1, 1000 do kept.count() end
+      kept.count = nil
+      collectgarbage()
+      print(ka.memory().live > 0, ka.empty(2 ^ 26).size)]]
+    local result = support.shell { "prlimit", "--as=" .. 6 * 2 ^ 30, support.kalua, "-e", script }
+    assert.same({ status = 0, stdout = "true\t67108864\n", stderr = "" }, result)
   end)
 end)

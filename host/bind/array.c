@@ -4,6 +4,8 @@
 #include "bind/value.h"
 #include "support/clock.h"
 
+#include <luajit.h>
+
 // An array is known by its first word, which is much quicker than comparing metatables. The same
 // address is the metatable's key in the registry.
 static const char tag;
@@ -69,6 +71,8 @@ ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dty
   if (ka_storage_wants_collection(device, bytes, 1)) ka_collect_arrays(L, device);
   ka_array *array = ka_push_freed_array(L);
   if (ka_array_new(array, device, dtype, ndim, shape, &error)) return array;
+  // Compiled Lua keeps the closures that it was recorded with, and so their arrays.
+  if (lua_gc(L, LUA_GCISRUNNING, 0)) luaJIT_setmode(L, 0, LUAJIT_MODE_FLUSH);
   collect(L, device);
   if (!ka_array_new(array, device, dtype, ndim, shape, &error))
     ka_raise(L, "%s: %s", operation, error.message);

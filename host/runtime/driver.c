@@ -114,7 +114,12 @@ static void offer_inline_device(void) {
   globfree(&modules);
 }
 
-static char temporary_cache[PATH_MAX];
+static char pocl_cache[PATH_MAX];
+static bool is_cache_temporary;
+
+const char *ka_driver_pocl_cache(void) {
+  return *pocl_cache ? pocl_cache : NULL;
+}
 
 static bool has_room(const char *folder) {
   enum { ENOUGH_BYTES = 16 << 20 };
@@ -126,21 +131,22 @@ static bool has_room(const char *folder) {
 // PoCL reports no devices unless it can write to its cache folder, and on a full disk it fails to
 // build without saying why.
 static void ensure_cache_folder(void) {
-  if (getenv("POCL_CACHE_DIR")) return;
-  const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-  char usual[PATH_MAX];
-  if (cache && *cache)
-    snprintf(usual, sizeof usual, "%s/pocl/kcache", cache);
+  const char *own = getenv("POCL_CACHE_DIR"), *cache = getenv("XDG_CACHE_HOME"),
+             *home = getenv("HOME");
+  if (own)
+    snprintf(pocl_cache, sizeof pocl_cache, "%s", own);
+  else if (cache && *cache)
+    snprintf(pocl_cache, sizeof pocl_cache, "%s/pocl/kcache", cache);
   else
-    snprintf(usual, sizeof usual, "%s/.cache/pocl/kcache", home ? home : "");
-  if ((home || cache) && ka_make_folders(usual) && has_room(usual)) return;
+    snprintf(pocl_cache, sizeof pocl_cache, "%s/.cache/pocl/kcache", home ? home : "");
+  if (own || ((home || cache) && ka_make_folders(pocl_cache) && has_room(pocl_cache))) return;
 
   const char *parent = getenv("TMPDIR");
-  snprintf(temporary_cache, sizeof temporary_cache, "%s/kalua-XXXXXX", parent ? parent : P_tmpdir);
-  if (mkdtemp(temporary_cache))
-    ka_driver_lend("POCL_CACHE_DIR", temporary_cache);
-  else
-    temporary_cache[0] = '\0';
+  snprintf(pocl_cache, sizeof pocl_cache, "%s/kalua-XXXXXX", parent ? parent : P_tmpdir);
+  if (mkdtemp(pocl_cache)) {
+    is_cache_temporary = true;
+    ka_driver_lend("POCL_CACHE_DIR", pocl_cache);
+  }
 }
 
 typedef struct {
@@ -244,7 +250,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 void ka_driver_close(void) {
-  if (temporary_cache[0]) nftw(temporary_cache, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  if (is_cache_temporary) nftw(pocl_cache, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
   while (kept_texts) {
     kept_text *next = kept_texts->next;
     free(kept_texts);

@@ -14,6 +14,9 @@ int ka_driver_devices(cl_platform_id platform, cl_device_id ids[KA_MAX_DEVICES])
 // PoCL's major version, or 0 for another driver.
 int ka_driver_pocl_version(cl_platform_id platform);
 
+// Where PoCL keeps what it compiles, once it has been started.
+const char *ka_driver_pocl_cache(void);
+
 // Whether this is PoCL's single-threaded CPU device, which runs a kernel inside the enqueue call.
 bool ka_driver_runs_inline(cl_platform_id platform, cl_device_id id);
 

@@ -2,6 +2,7 @@
 
 #include "runtime/profile.h"
 #include "runtime/queue.h"
+#include "runtime/turn.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -47,23 +48,25 @@ static void read_log(cl_program program, cl_device_id id, ka_text *log) {
   free(text);
 }
 
-static bool build(ka_device *device, ka_lane lane, cl_program program, const char *flags,
-                  ka_text *log, ka_error *error) {
+static bool build(const ka_entry *entry, const char *flags, ka_text *log, ka_error *error) {
+  ka_device *device = entry->device;
   // The driver's threads read the environment, so it may change only while they rest.
   if (device->traits.compiles_at_launch && !ka_queue_drain(device, error)) return false;
+  const int turn = ka_turn_begin(&device->traits, entry->key);
   ka_traits_begin_compile(&device->traits);
-  cl_int status = build_quietly(program, device->ids[lane], flags);
+  cl_int status = build_quietly(entry->program, device->ids[entry->lane], flags);
   ka_traits_end_compile(&device->traits);
+  ka_turn_end(turn);
   if (status == CL_SUCCESS) return true;
-  read_log(program, device->ids[lane], log);
+  read_log(entry->program, device->ids[entry->lane], log);
   return ka_cl_fail(error, "building the program", status);
 }
 
-bool ka_program_compile(ka_device *device, ka_lane lane, cl_program program, const char *flags,
-                        const char *title, ka_text *log, ka_error *error) {
+bool ka_program_compile(const ka_entry *entry, const char *flags, const char *title, ka_text *log,
+                        ka_error *error) {
   const double start = ka_profile_begin();
   ka_program_announce(title, true);
-  bool built = build(device, lane, program, flags, log, error);
+  bool built = build(entry, flags, log, error);
   ka_program_announce(title, false);
   ka_profile_end(start, KA_PROFILE_COMPILE, title, 0);
   return built;
@@ -132,8 +135,7 @@ static ka_entry *load(ka_entry *entry, const char *name) {
     entry->program = clCreateProgramWithBinary(device->context, 1, &device->ids[entry->lane],
                                                &binary.length, &bytes, NULL, NULL);
   }
-  bool built = entry->program &&
-               build(device, entry->lane, entry->program, flags_for(device).text, &log, &ignored);
+  bool built = entry->program && build(entry, flags_for(device).text, &log, &ignored);
   ka_text_free(&binary);
   ka_text_free(&log);
   return keep(entry, built, name, &ignored);
@@ -152,15 +154,13 @@ ka_entry *ka_entry_compile(ka_device *device, ka_lane lane, const char *text, co
   cl_int status;
   entry.compiled_here = true;
   entry.program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status);
-  bool built = status == CL_SUCCESS ? ka_program_compile(device, lane, entry.program,
-                                                         flags_for(device).text, title, log, error)
-                                    : ka_cl_fail(error, "making the program", status);
+  bool built = status == CL_SUCCESS
+                   ? ka_program_compile(&entry, flags_for(device).text, title, log, error)
+                   : ka_cl_fail(error, "making the program", status);
   return keep(&entry, built, name, error);
 }
 
-void ka_entry_save(ka_entry *entry) {
-  entry->compiled_here = false;
-  if (!entry->device->traits.cached_binaries || !ka_cache_folder()) return;
+static void store_binary(const ka_entry *entry) {
   // The program may list every device of its context, though only one has a binary.
   size_t sizes[KA_LANES] = {0};
   if (clGetProgramInfo(entry->program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL) !=
@@ -173,6 +173,14 @@ void ka_entry_save(ka_entry *entry) {
                                           binaries, NULL) == CL_SUCCESS)
     ka_cache_store(entry->key, binaries[built], sizes[built]);
   free(binaries[built]);
+}
+
+void ka_entry_save(ka_entry *entry) {
+  entry->compiled_here = false;
+  if (!entry->device->traits.cached_binaries || !ka_cache_folder()) return;
+  const int turn = ka_turn_begin(&entry->device->traits, entry->key);
+  store_binary(entry);
+  ka_turn_end(turn);
 }
 
 void ka_program_close(ka_device *device) {

@@ -29,10 +29,10 @@ typedef struct ka_entry {
   unsigned shape_count;
 } ka_entry;
 
-// Builds `program` for a lane. `title` names it to the user. If the driver refuses its text, `log`
-// is filled in too.
-bool ka_program_compile(ka_device *device, ka_lane lane, cl_program program, const char *flags,
-                        const char *title, ka_text *log, ka_error *error);
+// Builds the entry's program for its lane; it needs a key too. `title` names it to the user. If the
+// driver refuses its text, `log` is filled in.
+bool ka_program_compile(const ka_entry *entry, const char *flags, const char *title, ka_text *log,
+                        ka_error *error);
 
 // Makes the entry's kernel from its program, and asks for its limits.
 bool ka_entry_open(ka_entry *entry, const char *name, ka_error *error);

@@ -112,17 +112,17 @@ static bool run_probe(ka_device *device, const char *text, const char *flags, in
                       int64_t *facts, ka_error *error) {
   cl_int status;
   ka_entry entry = {device,
-                    .program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status)};
+                    .program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status),
+                    .key = ka_cache_key_of(text, "")};
   if (status != CL_SUCCESS) return ka_cl_fail(error, "making the program", status);
   ka_text log = {0};
   ka_array array = {0};
-  bool done =
-      ka_program_compile(device, KA_LANE_MAIN, entry.program, flags, "probe", &log, error) &&
-      ka_entry_open(&entry, "ka_probe", error) &&
-      ka_array_new(&array, device, &ka_dtypes[KA_I64], 1, &count, error) &&
-      pass_array(&entry, &array, error) &&
-      ka_enqueue(&entry, &(ka_ndrange){1, {1}, .group = {1}}, "probe", error) &&
-      ka_array_read(&array, facts, error);
+  bool done = ka_program_compile(&entry, flags, "probe", &log, error) &&
+              ka_entry_open(&entry, "ka_probe", error) &&
+              ka_array_new(&array, device, &ka_dtypes[KA_I64], 1, &count, error) &&
+              pass_array(&entry, &array, error) &&
+              ka_enqueue(&entry, &(ka_ndrange){1, {1}, .group = {1}}, "probe", error) &&
+              ka_array_read(&array, facts, error);
   if (array.storage) array.storage->ticket = device->submitted;
   ka_array_free(&array);
   ka_entry_close(&entry);

@@ -185,6 +185,7 @@ bool ka_traits_decide(ka_device *device, ka_error *error) {
   int pocl = ka_driver_pocl_version(device->platform_id);
   bool cpu = strcmp(device->type, "cpu") == 0;
   if (pocl) {
+    device->traits.unguarded_cache = ka_driver_pocl_cache();
     if (cpu) know_pocl_cpu(device, pocl);
   } else if (strstr(device->platform, "NVIDIA")) {
     know_nvidia(device);

@@ -16,10 +16,11 @@ typedef struct {
   bool trusts_group_limit; // CL_KERNEL_WORK_GROUP_SIZE is the real limit
   const char *build_flags; // added to every build of a prelude kernel
   uint64_t max_groups[3];  // in one launch, by hardware dimension
-  uint64_t max_launch_items; // in one launch, in any hardware dimension
-  uint64_t fill_limit;       // clEnqueueFillBuffer is trusted only below this byte of a buffer
-  bool exact_buffers;        // the driver checks accesses, so buffers are not padded or reused
-  bool needs_cbs;            // PoCL's default work-group method must be replaced
+  uint64_t max_launch_items;   // in one launch, in any hardware dimension
+  uint64_t fill_limit;         // clEnqueueFillBuffer is trusted only below this byte of a buffer
+  bool exact_buffers;          // the driver checks accesses, so buffers are not padded or reused
+  bool needs_cbs;              // PoCL's default work-group method must be replaced
+  const char *unguarded_cache; // the driver's own cache folder, if processes can collide in it
 } ka_traits;
 
 struct ka_device;
