@@ -319,6 +319,10 @@ describe("a subscript that is a loop's counter", function()
     ["the body raises the bound"] = HEAD .. "{ x[k] = 1; ends[1]++; }",
     ["the body raises the counter"] = HEAD .. "{ k += 4; x[k] = 1; }",
     ["it does so through a pointer"] = HEAD .. "{ int *p = &k; *p += 4; x[k] = 1; }",
+    ["it does so through _Generic"] = HEAD .. "{ _Generic(0, int: k) += 4; x[k] = 1; }",
+    ["or through a choice's address"] = HEAD
+      .. "{ *&(__builtin_choose_expr(1, k, k)) = 4; x[k] = 1; }",
+    ["or as its real part"] = HEAD .. "{ __real__(k) = 3; ++__extension__ k; x[k] = 1; }",
     ["the bound moves the counter"] = plain("int", "(k += 4, 4) + 1"),
     ["another variable hides the counter"] = HEAD .. "{ int k = 4; x[k] = 1; }",
     ["a constant hides it"] = HEAD .. "{ enum { k = 4 }; x[k] = 1; }",

@@ -3,6 +3,10 @@
 
 #define ASSIGNMENTS "= += -= *= /= %= &= |= ^= <<= >>= ++ --"
 
+// Clang passes an lvalue through these: the first before it, the second as one of their arguments.
+#define PREFIXES "__extension__ __real__ __imag__ __real __imag"
+#define SELECTIONS "_Generic __builtin_choose_expr"
+
 // What an expression does with the lvalue that stands between two positions.
 typedef struct {
   bool written, addressed;
@@ -11,16 +15,19 @@ typedef struct {
 
 static bool ends_operand(const ka_unit *unit, int at) {
   const ka_token *token = ka_token_at(unit, at);
-  if (token->kind != KA_TOKEN_SYMBOL) return !ka_is_among(token, "return else do");
+  if (token->kind != KA_TOKEN_SYMBOL) return !ka_is_among(token, "return else do " PREFIXES);
   if (!ka_is(token, ")")) return ka_is_among(token, "] ++ --");
   const int open = unit->notes[at].match;
   const bool is_cast = ka_reads(unit, at - 1, "* const restrict") || ka_starts_type(unit, open + 1);
   return !is_cast || ka_reads(unit, open - 1, "sizeof vec_step");
 }
 
-static usage usage_of(const ka_unit *unit, int first, int end) {
+static usage usage_of(const ka_walker *w, int first, int end) {
+  const ka_unit *unit = w->unit;
   for (;;) {
-    if (ka_reads(unit, end, ". ->")) {
+    if (ka_reads(unit, first - 1, PREFIXES)) {
+      first--;
+    } else if (ka_reads(unit, end, ". ->")) {
       end += 2;
     } else if (ka_reads(unit, end, "[")) {
       end = ka_after(unit, end);
@@ -33,10 +40,11 @@ static usage usage_of(const ka_unit *unit, int first, int end) {
       break;
     }
   }
-  bool addressed = ka_reads(unit, first - 1, "&") && !ends_operand(unit, first - 2);
+  bool addressed =
+      w->selection_addressed || (ka_reads(unit, first - 1, "&") && !ends_operand(unit, first - 2));
   bool assigned = ka_reads(unit, end, ASSIGNMENTS) || ka_reads(unit, first - 1, "++ --") ||
                   ka_token_at(unit, first - 1)->kind == KA_TOKEN_QUOTED; // an operand of asm
-  return (usage){assigned || addressed, addressed, end};
+  return (usage){assigned || addressed || w->selection_written, addressed, end};
 }
 
 static ka_parameter *parameter_of(ka_unit *unit, const ka_symbol *symbol) {
@@ -84,7 +92,7 @@ void ka_add_site(ka_unit *unit, ka_site site) {
 // cannot, unless it goes straight to an atomic.
 static bool note_access(ka_walker *w, ka_role role, ka_symbol *array, int at, int end) {
   ka_unit *unit = w->unit;
-  usage use = usage_of(unit, at, end);
+  usage use = usage_of(w, at, end);
   ka_parameter *parameter = parameter_of(unit, array);
   if (parameter) parameter->written |= use.written;
   unit->notes[at].role = role;
@@ -108,7 +116,7 @@ static int walk_array(ka_walker *w, ka_symbol *array, int at, unsigned *varies) 
   if (given < rank) {
     bool dereferenced = ka_reads(unit, at - 1, "*") || ka_reads(unit, at + 1, "-> [");
     const bool moves =
-        dereferenced ? ka_reads(unit, at + 1, "++ --") : usage_of(unit, at, end).written;
+        dereferenced ? ka_reads(unit, at + 1, "++ --") : usage_of(w, at, end).written;
     array->modified |= moves;
     if (moves) ka_note_store(w, array, at, w->whole);
     derive(unit, array, at);
@@ -230,8 +238,18 @@ static unsigned walk_call(ka_walker *w, int at) {
   return builtin ? varies | builtin->varies : varies;
 }
 
+// Any name within may be the one chosen, so each is used as the whole is.
+static unsigned walk_selection(ka_walker *w, int at) {
+  const usage use = usage_of(w, at, ka_after(w->unit, at + 1));
+  const bool was_written = w->selection_written, was_addressed = w->selection_addressed;
+  w->selection_written = use.written, w->selection_addressed = use.addressed;
+  const unsigned varies = walk_call(w, at);
+  w->selection_written = was_written, w->selection_addressed = was_addressed;
+  return varies;
+}
+
 static void note_use(ka_walker *w, ka_symbol *variable, int at) {
-  const usage use = usage_of(w->unit, at, at + 1);
+  const usage use = usage_of(w, at, at + 1);
   variable->modified |= use.written;
   if (use.written) ka_note_store(w, variable, at, w->whole);
   // Anything may be stored through its address.
@@ -249,7 +267,7 @@ static int walk_name(ka_walker *w, int at, unsigned *varies) {
     return ka_after(unit, at + 1);
   if (called && ka_reads(unit, at, "ka_len ka_dim ka_at")) return walk_array_call(w, at, varies);
   if (called) {
-    *varies |= walk_call(w, at);
+    *varies |= ka_reads(unit, at, SELECTIONS) ? walk_selection(w, at) : walk_call(w, at);
     return ka_after(unit, at + 1);
   }
   if (!symbol) return at + 1;

@@ -34,8 +34,9 @@ typedef struct {
   int jumps, exits;  // exits: the jumps that may leave more than a loop
   int bulk;          // the `;` after the latest bulky variable in scope, or 0
   int atomic_target; // where the latest atomic's first argument ends
-  ka_span cases;     // the body of the `switch` that a `break` would leave
-  ka_span whole;     // the outermost expression under way
+  bool selection_written, selection_addressed; // the `_Generic`, or its like, under way
+  ka_span cases;                    // the body of the `switch` that a `break` would leave
+  ka_span whole;                    // the outermost expression under way
   int *open_jumps, open_jump_count; // those that no loop or `switch` has yet been the end of
 } ka_walker;
 
