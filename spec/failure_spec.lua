@@ -178,9 +178,16 @@ describe("a process with a cap on its memory #once", function()
       end
       for _ = 1, 1000 do kept.count() end
       kept.count = nil
+      local finalised = newproxy(true)
+      getmetatable(finalised).__gc = function()
+        collectgarbage "restart"
+        print((select(2, pcall(ka.empty, 2 ^ 26)):match "out of memory"))
+      end
+      finalised = nil
       collectgarbage()
+      collectgarbage "stop"
       print(ka.memory().live > 0, ka.empty(2 ^ 26).size)]]
     local result = support.shell { "prlimit", "--as=" .. 6 * 2 ^ 30, support.kalua, "-e", script }
-    assert.same({ status = 0, stdout = "true\t67108864\n", stderr = "" }, result)
+    assert.same({ status = 0, stdout = "out of memory\ntrue\t67108864\n", stderr = "" }, result)
   end)
 end)

@@ -62,6 +62,13 @@ void ka_collect_arrays(lua_State *L, ka_device *device) {
   if (lua_gc(L, LUA_GCISRUNNING, 0)) collect(L, device);
 }
 
+// Compiled Lua keeps the closures that it was recorded with, and so their arrays. This raises
+// inside a finaliser.
+static int drop_traces(lua_State *L) {
+  luaJIT_setmode(L, 0, LUAJIT_MODE_FLUSH);
+  return 0;
+}
+
 ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dtype, int ndim,
                             const int64_t *shape, const char *operation) {
   ka_error error;
@@ -71,8 +78,7 @@ ka_array *ka_push_new_array(lua_State *L, ka_device *device, const ka_dtype *dty
   if (ka_storage_wants_collection(device, bytes, 1)) ka_collect_arrays(L, device);
   ka_array *array = ka_push_freed_array(L);
   if (ka_array_new(array, device, dtype, ndim, shape, &error)) return array;
-  // Compiled Lua keeps the closures that it was recorded with, and so their arrays.
-  if (lua_gc(L, LUA_GCISRUNNING, 0)) luaJIT_setmode(L, 0, LUAJIT_MODE_FLUSH);
+  if (lua_cpcall(L, drop_traces, NULL) != 0) lua_pop(L, 1);
   collect(L, device);
   if (!ka_array_new(array, device, dtype, ndim, shape, &error))
     ka_raise(L, "%s: %s", operation, error.message);
