@@ -10,6 +10,8 @@
 
 #define MIB (UINT64_C(1) << 20)
 #define NEW_BYTES_A_SECOND 2e9
+#define CACHED_GARBAGE (12 * MIB)
+#define QUICK_COLLECTION 500e-6 // seconds
 
 // Sizes are rounded up to one of eight steps between powers of two, and each step has a shelf.
 enum { SMALLEST = 128, STEP_BITS = 3, SHELVES = 64 << STEP_BITS };
@@ -49,11 +51,12 @@ ka_memory ka_storage_memory(void) {
 }
 
 // Between two collections, as much may become garbage as the device writes in several times the
-// `seconds` that one takes. On a CPU that is little beside a small Lua heap, so results land in
-// memory that is still cached. A GPU writes far faster, and gains nothing from that.
+// `seconds` that one takes. A CPU writes results faster while they all fit its outer cache, which
+// is worth more frequent collections if those are quick. A GPU gains nothing from that.
 static uint64_t garbage_allowance(const ka_device *device, double seconds) {
   if (device->traits.shared_memory)
-    return MIN(MAX((uint64_t)(seconds * 100e9), 16 * MIB), device->pool->cap / 2);
+    return MIN(seconds < QUICK_COLLECTION ? CACHED_GARBAGE : (uint64_t)(seconds * 100e9),
+               device->pool->cap / 2);
   return MIN(MAX((uint64_t)(seconds * 10000e9), 128 * MIB), device->global_memory / 32);
 }
 
