@@ -90,7 +90,6 @@ static int l_traits(lua_State *L) {
   ka_set_boolean(L, "sweeps", traits->target.sweeps);
   ka_set_boolean(L, "half", traits->target.half != KA_HALF_NONE);
   ka_set_boolean(L, "inline_division", traits->inline_division);
-  ka_set_boolean(L, "inline_lane", device->ids[KA_LANE_INLINE] != NULL);
   return 1;
 }
 
