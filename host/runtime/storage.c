@@ -5,12 +5,14 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/queue.h>
 
 #define MIB (UINT64_C(1) << 20)
 #define NEW_BYTES_A_SECOND 2e9
-#define CACHED_GARBAGE (12 * MIB)
+#define OUTER_CACHE (16 * MIB) // what a CPU can be counted on to keep
+#define CACHED_GARBAGE (OUTER_CACHE * 3 / 4)
 #define QUICK_COLLECTION 500e-6 // seconds
 
 // Sizes are rounded up to one of eight steps between powers of two, and each step has a shelf.
@@ -22,6 +24,8 @@ enum { OVERHEAD = 1024 };
 typedef struct block {
   ka_storage storage;
   size_t capacity;
+  uint64_t given_at;   // what the pool had `given` when this last went out
+  bool is_stale;       // so much went out after it that no cache will still hold it
   struct block *below; // on its shelf
   LIST_ENTRY(block) link;
 } block;
@@ -38,6 +42,7 @@ typedef struct ka_pool {
   uint64_t clock;
   uint64_t cap, weight; // of the shelves' contents, overhead included
   uint64_t live, peak;
+  uint64_t given;     // bytes, ever
   uint64_t settled;   // the least that `live` has been since the last collection
   uint64_t allowance; // how far it may grow from there before the next
   uint64_t credit;    // new memory that collections have taken as long as it would
@@ -219,11 +224,24 @@ ka_storage *ka_storage_new(ka_device *device, size_t bytes, ka_error *error) {
   if (!found) return NULL;
   found->storage.references = 1;
   found->storage.bytes = bytes;
+  found->is_stale = found->given_at && pool->given - found->given_at > OUTER_CACHE;
+  found->given_at = pool->given += bytes;
   pool->live += bytes;
   pool->peak = MAX(pool->peak, pool->live);
   memory.live += bytes;
   memory.peak = MAX(memory.peak, memory.live);
   return &found->storage;
+}
+
+// A kernel's stores fetch the lines that they replace, while memset takes whole lines unread.
+void ka_storage_warm(ka_storage *storage) {
+  enum {
+    LEAST = 4 << 10,
+    MOST = 256 << 10
+  }; // which a core's own cache keeps until they are written
+  if (((block *)storage)->is_stale && storage->host && storage->bytes >= LEAST &&
+      storage->bytes <= MOST && ka_queue_reached(storage->device, storage->ticket))
+    memset(storage->host, 0, storage->bytes);
 }
 
 void ka_storage_retain(ka_storage *storage) {

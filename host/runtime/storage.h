@@ -14,6 +14,8 @@ typedef struct ka_storage {
 } ka_storage;
 
 ka_storage *ka_storage_new(ka_device *device, size_t bytes, ka_error *error);
+// Readies a new storage for a kernel to write. It may change the contents.
+void ka_storage_warm(ka_storage *storage);
 void ka_storage_retain(ka_storage *storage);
 // Safe while a command still uses the storage.
 void ka_storage_release(ka_storage *storage);

@@ -18,6 +18,7 @@ typedef struct {
   int64_t start;       // the same, in bytes
   size_t bytes;        // of one that is made
   int count;           // of those with as many bytes, up to this one
+  const struct step *first_user;
 } slot;
 
 // An array as a view of a slot.
@@ -120,6 +121,8 @@ static step *add_step(step_kind kind, int view_count, size_t value_bytes) {
 static const ka_array *add_view(step *to, const ka_array *array) {
   view *added = &to->views[to->view_count++];
   locate(array, added);
+  slot *home = &ka_recording->slots[added->slot];
+  if (!home->first_user) home->first_user = to;
   return &added->array;
 }
 
@@ -254,8 +257,10 @@ static bool store_numbers(const ka_tape *tape, const ka_tape_inputs *inputs) {
 // Returns the number of slots that now have a storage.
 static int make_arrays(ka_tape *tape, ka_error *error) {
   int filled = tape->input_count;
-  for (slot *next = tape->slots + filled; filled < tape->slot_count; filled++, next++)
+  for (slot *next = tape->slots + filled; filled < tape->slot_count; filled++, next++) {
     if (!(next->storage = ka_storage_new(tape->summary.device, next->bytes, error))) break;
+    if (next->first_user && next->first_user->kind == LAUNCH) ka_storage_warm(next->storage);
+  }
   return filled;
 }
 
