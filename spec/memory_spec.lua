@@ -130,6 +130,21 @@ describe("a buffer that a kernel is still using", function()
   end)
 end)
 
+describe("a block from the pool", function()
+  it("serves small zeros and results alike, however long ago it was used", function()
+    local x, kept = ka.arange(1, 3000, 1, "i32"), {}
+    for round = 1, 2 do
+      for i = 1, 1500 do
+        kept[i] = i % 3 == 0 and ka.zeros(3000, "i32") or x + i * round
+      end
+      for i, a in ipairs(kept) do
+        assert.equal(i % 3 == 0 and 0 or 3000 * 3001 / 2 + 3000 * i * round, tonumber(a:sum()))
+        a:free()
+      end
+    end
+  end)
+end)
+
 describe("the collector", function()
   it("is left stopped if the user stopped it", function()
     collectgarbage()

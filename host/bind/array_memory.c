@@ -49,15 +49,28 @@ static int l_unmap(lua_State *L) {
   return 0;
 }
 
+static int push_mapped_bytes(lua_State *L) {
+  const ka_mapping *mapping = lua_touserdata(L, 1);
+  ka_push_long_string(L, mapping->data, ka_array_bytes(&mapping->array));
+  return 1;
+}
+
+// A protected call costs less than leaving the mapping to the collector. Its upvalue makes the
+// call.
 static int l_bytes(lua_State *L) {
-  size_t bytes = ka_array_bytes(ka_check_array(L, 1, "bytes"));
+  const ka_array *array = ka_check_array(L, 1, "bytes");
+  const size_t bytes = ka_array_bytes(array);
   if (bytes > LONGEST_STRING)
     ka_raise(L, "bytes: %zu bytes do not fit a Lua string, which holds %u; use slices or a:host",
              bytes, LONGEST_STRING);
-  ka_mapping *mapping = ka_push_mapping(L, 1, KA_READ, "bytes");
-  ka_push_long_string(L, mapping->data, bytes);
-  ka_close_mapping(L, mapping, "bytes");
-  return 1;
+  ka_mapping mapping;
+  ka_error error;
+  lua_pushvalue(L, lua_upvalueindex(1));
+  lua_pushlightuserdata(L, &mapping);
+  if (!ka_array_map(array, KA_READ, &mapping, &error)) ka_raise(L, "%s", error.message);
+  const int status = lua_pcall(L, 1, 1, 0);
+  ka_close_mapping(L, &mapping, "bytes");
+  return status == 0 ? 1 : lua_error(L);
 }
 
 static void write_bools(lua_State *L, const ka_dtype *dtype, const char *bytes, size_t count) {
@@ -136,9 +149,12 @@ void ka_bind_array_memory(lua_State *L) {
   lua_pushcfunction(L, l_drop_mapping);
   lua_setfield(L, -2, "__gc");
   lua_pop(L, 1);
-  static const luaL_Reg functions[] = {{"map_host", l_map}, {"unmap_host", l_unmap},
-                                       {"bytes", l_bytes},  {"from_bytes", l_from_bytes},
-                                       {"to", l_to},        {"fill", l_fill},
-                                       {"copy", l_copy},    {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"map_host", l_map}, {"unmap_host", l_unmap}, {"from_bytes", l_from_bytes},
+      {"to", l_to},        {"fill", l_fill},        {"copy", l_copy},
+      {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  lua_pushcfunction(L, push_mapped_bytes);
+  lua_pushcclosure(L, l_bytes, 1);
+  lua_setfield(L, -2, "bytes");
 }

@@ -11,6 +11,12 @@ enum { ALIGNMENT = 128, HUGE_PAGE = 2 << 20 };
 // down to LEAST_MAPPED are cut from a shared region.
 enum { LEAST_MAPPED = 32 << 10, REGION = 8 * HUGE_PAGE };
 
+// So are smaller ones, once there are enough to be worth a huge page. Each wastes part of a page,
+// and may leave a hole that counts against the system's limit on mappings, so only so many are.
+enum { LEAST_CUT = 4 << 10, FEW_SMALL = 64, MOST_SMALL = 8192 };
+
+static int small_count; // of those from LEAST_CUT up to LEAST_MAPPED, mapped or not
+
 // Arrays that all began on a page would compete for the same cache sets, element for element, so
 // each begins a little further in than the last.
 enum { STAGGER = 4096 + 1024 + ALIGNMENT, STAGGERS = 16 };
@@ -19,12 +25,8 @@ static size_t round_up(size_t size, size_t unit) {
   return (size + unit - 1) / unit * unit;
 }
 
-static bool is_mapped(size_t bytes) {
-  return bytes >= LEAST_MAPPED;
-}
-
-bool ka_pages_are_zeroed(size_t bytes) {
-  return is_mapped(bytes);
+static bool is_small(size_t bytes) {
+  return bytes >= LEAST_CUT && bytes < LEAST_MAPPED;
 }
 
 // What a mapping for so many bytes starts on a multiple of.
@@ -58,8 +60,7 @@ static char *cut_from_region(size_t length) {
   return next - length;
 }
 
-void *ka_pages_new(size_t bytes) {
-  if (!is_mapped(bytes)) return aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
+static void *map_staggered(size_t bytes) {
   static size_t turn;
   size_t stagger = turn++ % STAGGERS * STAGGER % boundary_for(bytes);
   size_t length = round_up(stagger + bytes, (size_t)getpagesize());
@@ -67,8 +68,19 @@ void *ka_pages_new(size_t bytes) {
   return start ? start + stagger : NULL;
 }
 
-void ka_pages_free(void *data, size_t bytes) {
-  if (!data || !is_mapped(bytes)) {
+void *ka_pages_new(size_t bytes, bool *is_mapped) {
+  *is_mapped = is_small(bytes) ? small_count >= FEW_SMALL && small_count < MOST_SMALL
+                               : bytes >= LEAST_MAPPED;
+  void *data =
+      *is_mapped ? map_staggered(bytes) : aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
+  small_count += data && is_small(bytes);
+  return data;
+}
+
+void ka_pages_free(void *data, size_t bytes, bool is_mapped) {
+  if (!data) return;
+  small_count -= is_small(bytes);
+  if (!is_mapped) {
     free(data);
     return;
   }

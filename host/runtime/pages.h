@@ -5,12 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// Aligned for the widest OpenCL type. NULL if there is no memory.
-void *ka_pages_new(size_t bytes);
-void ka_pages_free(void *data, size_t bytes);
+// Aligned for the widest OpenCL type. NULL if there is no memory. If it `is_mapped`, it holds
+// zeros.
+void *ka_pages_new(size_t bytes, bool *is_mapped);
+void ka_pages_free(void *data, size_t bytes, bool is_mapped);
 
 // Readies new memory from another allocator that is about to be written from end to end.
 void ka_pages_prepare(void *data, size_t bytes);
-
-// Whether new memory of this size holds zeros.
-bool ka_pages_are_zeroed(size_t bytes);

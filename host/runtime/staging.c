@@ -11,7 +11,7 @@ static ka_staging spares[SPARES];
 
 static void destroy(ka_staging *staging) {
   if (!staging->pinned) {
-    ka_pages_free(staging->data, staging->capacity);
+    ka_pages_free(staging->data, staging->capacity, staging->is_mapped);
   } else if (staging->device->context) {
     cl_command_queue queue = staging->device->queues[KA_LANE_MAIN];
     clEnqueueUnmapMemObject(queue, staging->pinned, staging->data, 0, NULL, NULL);
@@ -44,7 +44,7 @@ static bool pin(ka_staging *staging, ka_device *device, size_t bytes) {
     clReleaseMemObject(pinned);
     return false;
   }
-  *staging = (ka_staging){data, capacity, device, pinned};
+  *staging = (ka_staging){data, capacity, device, .pinned = pinned};
   return true;
 }
 
@@ -53,7 +53,8 @@ bool ka_staging_acquire(ka_staging *staging, ka_device *device, size_t bytes, ka
       !device->traits.shared_memory && bytes >= LEAST_PINNED && bytes <= MOST_PINNED;
   if (reuse(staging, device, bytes) || (worth_pinning && pin(staging, device, bytes))) return true;
   size_t capacity = bytes ? bytes : 1;
-  *staging = (ka_staging){ka_pages_new(capacity), capacity, device, NULL};
+  *staging = (ka_staging){.capacity = capacity, .device = device};
+  staging->data = ka_pages_new(capacity, &staging->is_mapped);
   return staging->data ||
          KA_FAIL(error, "out of memory for a copy of %zu bytes on the host", bytes);
 }

@@ -8,7 +8,8 @@ typedef struct {
   void *data; // NULL for no area
   size_t capacity;
   ka_device *device;
-  cl_mem pinned; // NULL for ordinary memory
+  cl_mem pinned;  // NULL for ordinary memory
+  bool is_mapped; // as ka_pages_new said of that
 } ka_staging;
 
 bool ka_staging_acquire(ka_staging *staging, ka_device *device, size_t bytes, ka_error *error);

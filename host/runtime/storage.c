@@ -26,6 +26,7 @@ typedef struct block {
   size_t capacity;
   uint64_t given_at;   // what the pool had `given` when this last went out
   bool is_stale;       // so much went out after it that no cache will still hold it
+  bool is_mapped;      // as ka_pages_new said
   struct block *below; // on its shelf
   LIST_ENTRY(block) link;
 } block;
@@ -121,7 +122,7 @@ static void shelve(ka_pool *pool, block *spare) {
 
 static void destroy(block *unused) {
   if (unused->storage.buffer) clReleaseMemObject(unused->storage.buffer);
-  ka_pages_free(unused->storage.host, unused->capacity);
+  ka_pages_free(unused->storage.host, unused->capacity, unused->is_mapped);
   LIST_REMOVE(unused, link);
   free(unused);
 }
@@ -156,9 +157,9 @@ static uint64_t weight_limit(const ka_pool *pool) {
 
 static cl_int create_shared_buffer(block *made) {
   ka_storage *storage = &made->storage;
-  storage->host = ka_pages_new(made->capacity);
+  storage->host = ka_pages_new(made->capacity, &made->is_mapped);
   if (!storage->host) return CL_OUT_OF_HOST_MEMORY;
-  storage->zeroed = ka_pages_are_zeroed(made->capacity);
+  storage->zeroed = made->is_mapped;
   cl_int status;
   storage->buffer = clCreateBuffer(storage->device->context, CL_MEM_USE_HOST_PTR, made->capacity,
                                    storage->host, &status);
