@@ -105,7 +105,16 @@ KA_INLINE long within_line(cursor at, long wanted) {
 #endif
 }
 
-#define READ_ARRAY(k, STORED, TYPE, DECODE) const TYPE operand##k = DECODE(*at.array##k);
+// A CPU loads scattered elements faster one by one than by a gather, which `volatile` rules out.
+#if SCATTERED && BUILT_IN && !KA_GPU
+#define LOADED volatile
+#else
+#define LOADED
+#endif
+
+#define READ_ARRAY(k, STORED, TYPE, DECODE)                                                        \
+  const STORED stored##k = *(global const LOADED STORED *)at.array##k;                             \
+  const TYPE operand##k = DECODE(stored##k);
 #define READ_SCALAR(k, TYPE) const TYPE operand##k = at.operand##k;
 
 KA_INLINE VALUE read_value(cursor at) {
