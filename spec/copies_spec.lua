@@ -25,6 +25,30 @@ describe("copy and contiguous", function()
     end
   end)
 
+  it("copy long rows that lie apart, repeat or run backwards, again and again", function()
+    for _, shape in ipairs { { 2, 257 }, { 5, 1031 }, { 301, 1031 } } do
+      local rows, columns = unpack(shape)
+      local whole = ka.arange(1, rows * (columns + 3), 1, "i32"):reshape { rows, columns + 3 }
+      for _, source in ipairs {
+        whole:slice({}, { 2, -3 }),
+        whole:slice({ -1, 1, -1 }, { 4, -1 }),
+        whole:slice(2, { 1, columns }),
+      } do
+        local expected = ka.zeros(shape, "i32") + source
+        for first = 1, 3 do
+          local frame = ka.zeros({ rows, columns + 2 }, "i32")
+          assert.array_equal(
+            expected,
+            frame:slice({}, { first, first + columns - 1 }):assign(source)
+          )
+          assert.equal(expected:sum(), frame:sum())
+        end
+      end
+      local moved = whole:slice({}, { 1, -2 }) + 0
+      assert.array_equal(moved, whole:slice({}, { 2, -1 }):assign(whole:slice({}, { 1, -2 })))
+    end
+  end)
+
   it("copy structs #grind", function()
     local triple = ka.struct("triple", { { "a", "u8" }, { "b", "u8" }, { "c", "u8" } })
     local turned = ka.from_bytes("abcdefghijklmnopqr", triple, { 2, 3 }):transpose()

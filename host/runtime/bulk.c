@@ -13,6 +13,8 @@ typedef struct {
   const char *from;
   size_t bytes, part_bytes;
   size_t pattern_length; // 0 for a copy
+  size_t row_bytes;
+  int64_t to_step, from_step; // from one row to the next
 } job;
 
 static void repeat(char *data, size_t bytes, const char *pattern, size_t length) {
@@ -31,13 +33,24 @@ static void repeat(char *data, size_t bytes, const char *pattern, size_t length)
   }
 }
 
+// `at` counts bytes as if the rows lay end to end.
+static void copy(const job *whole, size_t at, size_t bytes) {
+  int64_t row = (int64_t)(at / whole->row_bytes);
+  for (size_t skipped = at % whole->row_bytes; bytes > 0; skipped = 0, row++) {
+    const size_t piece = MIN(bytes, whole->row_bytes - skipped);
+    memcpy(whole->to + row * whole->to_step + skipped,
+           whole->from + row * whole->from_step + skipped, piece);
+    bytes -= piece;
+  }
+}
+
 static void do_part(const void *data, size_t part) {
   const job *whole = data;
   size_t at = part * whole->part_bytes, bytes = MIN(whole->part_bytes, whole->bytes - at);
   if (whole->pattern_length)
     repeat(whole->to + at, bytes, whole->from, whole->pattern_length);
   else
-    memcpy(whole->to + at, whole->from + at, bytes);
+    copy(whole, at, bytes);
 }
 
 static void run(ka_device *device, job *whole) {
@@ -53,7 +66,15 @@ static void run(ka_device *device, job *whole) {
 }
 
 void ka_bulk_copy(ka_device *device, void *to, const void *from, size_t bytes) {
-  run(device, &(job){.to = to, .from = from, .bytes = bytes});
+  if (bytes < LEAST_PART)
+    memcpy(to, from, bytes);
+  else
+    ka_bulk_copy_rows(device, to, 0, from, 0, bytes, 1);
+}
+
+void ka_bulk_copy_rows(ka_device *device, void *to, int64_t to_step, const void *from,
+                       int64_t from_step, size_t bytes, size_t rows) {
+  run(device, &(job){to, from, bytes * rows, .row_bytes = bytes, to_step, from_step});
 }
 
 void ka_bulk_fill(ka_device *device, void *to, size_t bytes, const void *pattern, size_t length) {

@@ -1,4 +1,5 @@
-// Filling and copying contiguous arrays without a kernel, so that neither costs a compile.
+// Filling and copying arrays without a kernel, so that neither costs a compile.
+#include "runtime/broadcast.h"
 #include "runtime/bulk.h"
 #include "runtime/profile.h"
 #include "runtime/queue.h"
@@ -67,20 +68,49 @@ bool ka_array_fill(const ka_array *array, const void *element, ka_error *error) 
   return submit(status, storage, storage, error);
 }
 
+static void plan_rows(ka_walk *walk, const ka_array *destination, const ka_array *source) {
+  ka_walk_plan(walk, (const ka_array *const[]){destination, source}, 2, 1, false);
+}
+
+bool ka_array_copies_rows(const ka_array *destination, const ka_array *source) {
+  enum { LONG_ROW = 1024 }; // bytes
+  if (!destination->storage->host || destination->dtype != source->dtype ||
+      destination->size == 0 || ka_array_overlap(destination, source) != KA_DISJOINT)
+    return false;
+  ka_walk walk;
+  plan_rows(&walk, destination, source);
+  return walk.ndim == 2 && walk.strides[0][0] == 1 && walk.strides[1][0] == 1 &&
+         (size_t)walk.shape[0] * source->dtype->size >= LONG_ROW;
+}
+
+static void copy_on_host(const ka_array *destination, const ka_array *source, ka_overlap overlap) {
+  ka_device *device = destination->storage->device;
+  char *to = destination->storage->host + ka_array_start(destination);
+  const char *from = source->storage->host + ka_array_start(source);
+  if (overlap != KA_DISJOINT) {
+    memmove(to, from, ka_array_bytes(source));
+  } else if (destination->contiguous && source->contiguous && destination->size == source->size) {
+    ka_bulk_copy(device, to, from, ka_array_bytes(source));
+  } else {
+    const int64_t size = (int64_t)source->dtype->size;
+    ka_walk walk;
+    plan_rows(&walk, destination, source);
+    ka_bulk_copy_rows(device, to, walk.strides[0][1] * size, from, walk.strides[1][1] * size,
+                      (size_t)(walk.shape[0] * size), (size_t)walk.shape[1]);
+  }
+}
+
 bool ka_array_copy(const ka_array *destination, const ka_array *source, ka_error *error) {
   ka_storage *to = destination->storage, *from = source->storage;
   size_t to_byte = (size_t)ka_array_start(destination), from_byte = (size_t)ka_array_start(source);
-  size_t bytes = ka_array_bytes(source);
+  size_t bytes = ka_array_bytes(destination);
   ka_overlap overlap = ka_array_overlap(destination, source);
   if (bytes == 0 || overlap == KA_SAME) return true;
   if (ka_recording) ka_tape_add_copy(destination, source);
   if (to->host) {
     if (!ka_storage_await(to, error) || !ka_storage_await(from, error)) return false;
     double start = ka_profile_begin();
-    if (overlap == KA_DISJOINT)
-      ka_bulk_copy(to->device, to->host + to_byte, from->host + from_byte, bytes);
-    else
-      memmove(to->host + to_byte, from->host + from_byte, bytes);
+    copy_on_host(destination, source, overlap);
     ka_profile_end(start, KA_PROFILE_COPY, "copy", bytes);
     return true;
   }

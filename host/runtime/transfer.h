@@ -14,6 +14,10 @@ bool ka_array_write(const ka_array *array, const void *source, ka_error *error);
 bool ka_array_fill(const ka_array *array, const void *element, ka_error *error);
 bool ka_array_copy(const ka_array *destination, const ka_array *source, ka_error *error);
 
+// Whether ka_array_copy takes these too: arrays of one type that do not overlap, in host memory,
+// whose elements lie in long rows. The source may broadcast.
+bool ka_array_copies_rows(const ka_array *destination, const ka_array *source);
+
 typedef enum { KA_READ = 1, KA_WRITE = 2 } ka_access;
 
 // The elements as one run of host memory: the array's own where it is contiguous on a device

@@ -64,11 +64,8 @@ end
 ---@return kalua.Array target
 function conversion.copy(operation, target, source)
   local from, to = dtypes.of(source.dtype), dtypes.of(target.dtype)
-  local _, _, _, flat = core.prepare_map(operation, target, source)
-  if flat and from == to then
-    core.copy(target, source)
-    return target
-  end
+  core.prepare_map(operation, target, source) -- for its checks
+  if core.copy(target, source) then return target end
   return elementwise.run(form_for(operation, from, to), target, source)
 end
 
