@@ -7,7 +7,14 @@
 #define AS_REAL(FROM, TO) KA_OVERLOAD TO as_real(FROM x) { return x; }
 #if KA_FP64
 AS_REAL(double, double) AS_REAL(int, double) AS_REAL(uint, double)
+#if KA_SWEEPS && !defined(__AVX512DQ__) && !defined(__aarch64__)
+// Other CPUs have no vector instruction for these, and Intel's compiler uses none. Both halves are
+// exact, so the sum rounds once, as a cast does.
+KA_OVERLOAD double as_real(long x) { return (int)(x >> 32) * 0x1p32 + (uint)x; }
+KA_OVERLOAD double as_real(ulong x) { return (uint)(x >> 32) * 0x1p32 + (uint)x; }
+#else
 AS_REAL(long, double) AS_REAL(ulong, double)
+#endif
 #else
 AS_REAL(int, float) AS_REAL(uint, float) AS_REAL(long, float) AS_REAL(ulong, float)
 #endif

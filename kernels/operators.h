@@ -8,7 +8,8 @@
 
 KA_OVERLOAD uint whole_quotient(uint a, uint b) {
 #if KA_SWEEPS && KA_FP64
-  return (double)a / b; // exact, and a CPU has vectors for it
+  // Exact, and a CPU has vectors for it. The sum leaves the quotient in the lowest bits.
+  return as_ulong(quick_trunc((double)a / b) + 0x1p52);
 #else
   return a / b;
 #endif

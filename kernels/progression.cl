@@ -1,7 +1,9 @@
 // Evenly spaced values.
 //   RESULT, ENCODE  the type that is stored, and the conversion to it
 //   VALUE           the type that it is computed in
+//   AS_VALUE        the conversion of a long to that
 //   LANES           the steps that a vector holds
+#include "expression.h"
 #include "half.h"
 #include "runs.h"
 
@@ -12,7 +14,7 @@ kernel void progression(global void *out, long size, VALUE first, VALUE step, VA
   INDEPENDENT_LOOP(LANES)
   for (long i = own.begin; i < own.end; i++) {
 #pragma OPENCL FP_CONTRACT OFF
-    const VALUE value = first + (VALUE)i * step;
+    const VALUE value = first + AS_VALUE(i) * step;
     to[i] = ENCODE(value);
   }
   if (own.begin < own.end && own.end == size) to[size - 1] = ENCODE(last);

@@ -70,6 +70,23 @@ describe("astype", function()
     assert.array_equal({ true, false, true, true }, x:astype "bool")
   end)
 
+  it("rounds 64-bit integers to f64 once", function()
+    if not ka.device().fp64 then return pending "the device has no f64" end
+    jit.off(true) -- compiled, tonumber rounds a large u64 twice
+    for dtype, one in pairs { i64 = 1LL, u64 = 1ULL } do
+      local values, expected = {}, {}
+      for bits = 0, 63 do
+        local power = bit.lshift(one, bits)
+        local tie = power + bit.rshift(power, 53)
+        for _, value in ipairs { power - 1, tie, tie + 1, tie + 2 * (tie - power), 0 - tie } do
+          table.insert(values, value)
+          table.insert(expected, tonumber(value))
+        end
+      end
+      assert.same(expected, ka.array(values, dtype):astype("f64"):table())
+    end
+  end)
+
   it("makes the same integers of NaN and huge floats on every device", function()
     local values = { 0 / 0, 1 / 0, -1 / 0, 2 ^ 31, -2 ^ 31, -1 }
     local most = 0x7fffffffffffffffLL

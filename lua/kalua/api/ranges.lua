@@ -22,7 +22,7 @@ local recipe_for = memoise(function(operation, info, fp64)
     label = operation,
     info = info,
     nanoseconds = 0.1,
-    defines = { VALUE = value },
+    defines = { VALUE = value, AS_VALUE = value == "ulong" and "(ulong)" or "as_real" },
   }
 end)
 

@@ -97,6 +97,16 @@ function operands.form(operation, text, kinds, result)
   }
 end
 
+---C text for an operand that is about to be converted to `to`.
+---@param k integer
+---@param from kalua.TypeInfo
+---@param to kalua.TypeInfo
+---@return string
+function operands.toward(k, from, to)
+  local is_slow = to.dtype == "f64" and dtypes.is_integer(from) and from.size == 8
+  return (is_slow and "as_real(operand%d)" or "operand%d"):format(k)
+end
+
 -- A float goes by way of a signed type at least as wide as its integer, and so wraps as in NumPy.
 local CUTS = {
   u32 = "cut_to_long(operand1)",
@@ -111,7 +121,7 @@ local CUTS = {
 ---@return kalua.Form
 function operands.elements(operation, from, to)
   local cuts = from.kind == "float" and dtypes.is_integer(to)
-  local text = cuts and (CUTS[to.dtype] or "cut_to_int(operand1)") or "operand1"
+  local text = cuts and (CUTS[to.dtype] or "cut_to_int(operand1)") or operands.toward(1, from, to)
   return operands.form(operation, text, { operands.ARRAY[from.dtype] }, to)
 end
 

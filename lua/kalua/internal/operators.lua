@@ -128,7 +128,7 @@ local function c_text(op, kinds, common)
   local text = template_for(op, common):gsub("%f[%w_][XYZW]%f[^%w_]", function(placeholder)
     local k = PLACEHOLDERS[placeholder]
     return k <= (op.truths or 0) and ("(operand%d != 0)"):format(k)
-      or ("(%soperand%d)"):format(cast, k)
+      or ("(%s%s)"):format(cast, operands.toward(k, kinds[k].info or common, common))
   end)
   return op.predicate and "(" .. text .. ")" or ("((%s)(%s))"):format(common.value, text)
 end

@@ -167,7 +167,8 @@ local function computed_as(info)
 end
 
 local mean_fold = memoise(function(from, to)
-  local form = operands.form("mean", "operand1", { ARRAY[from.dtype], SCALAR[computed_as(to)] }, to)
+  local kinds = { ARRAY[from.dtype], SCALAR[computed_as(to)] }
+  local form = operands.form("mean", operands.toward(1, from, to), kinds, to)
   return folds.new(form, "+", { finish = "total / operand2" })
 end)
 
@@ -182,7 +183,8 @@ end
 -- one kernel makes both passes.
 local moment_fold = memoise(function(operation, from, to)
   local kinds = { ARRAY[from.dtype], ARRAY[computed_as(to)], SCALAR[computed_as(to)], SCALAR.i32 }
-  local text = "((operand4 == 2 ? (VALUE)operand1 - operand2 : 1) * ((VALUE)operand1 - operand2))"
+  local deviation = ("((VALUE)%s - operand2)"):format(operands.toward(1, from, to))
+  local text = ("((operand4 == 2 ? %s : 1) * %s)"):format(deviation, deviation)
   local root = "(operand4 == 2 ? sqrt(total / operand3) : total / operand3)"
   local finish = operation == "std" and root or "total / operand3"
   return folds.new(operands.form(operation, text, kinds, to), "+", { finish = finish })
@@ -208,9 +210,11 @@ function reductions.spread(operation, a, options)
   return result
 end
 
+local PRODUCT = "((VALUE)%s * (VALUE)%s)"
+
 local norm_fold = memoise(function(from, to)
-  local form =
-    operands.form("norm", "((VALUE)operand1 * (VALUE)operand1)", { ARRAY[from.dtype] }, to)
+  local element = operands.toward(1, from, to)
+  local form = operands.form("norm", PRODUCT:format(element, element), { ARRAY[from.dtype] }, to)
   return folds.new(form, "+", { finish = "sqrt(total)" })
 end)
 
@@ -222,7 +226,8 @@ end
 
 local dot_fold = memoise(function(left, right, to)
   local kinds = { ARRAY[left.dtype], ARRAY[right.dtype] }
-  return folds.new(operands.form("dot", "((VALUE)operand1 * (VALUE)operand2)", kinds, to), "+", {})
+  local text = PRODUCT:format(operands.toward(1, left, to), operands.toward(2, right, to))
+  return folds.new(operands.form("dot", text, kinds, to), "+", {})
 end)
 
 function reductions.dot(a, b, options)
