@@ -323,6 +323,8 @@ describe("a subscript that is a loop's counter", function()
     ["or through a choice's address"] = HEAD
       .. "{ *&(__builtin_choose_expr(1, k, k)) = 4; x[k] = 1; }",
     ["or as its real part"] = HEAD .. "{ __real__(k) = 3; ++__extension__ k; x[k] = 1; }",
+    ["a statement starts with __extension__"] = HEAD .. "{ __extension__ x[k + 4] = 1; }",
+    ["or with __real__"] = HEAD .. "{ __real__ k += 4; x[k] = 1; }",
     ["the bound moves the counter"] = plain("int", "(k += 4, 4) + 1"),
     ["another variable hides the counter"] = HEAD .. "{ int k = 4; x[k] = 1; }",
     ["a constant hides it"] = HEAD .. "{ enum { k = 4 }; x[k] = 1; }",

@@ -3,8 +3,7 @@
 
 #define ASSIGNMENTS "= += -= *= /= %= &= |= ^= <<= >>= ++ --"
 
-// Clang passes an lvalue through these: the first before it, the second as one of their arguments.
-#define PREFIXES "__extension__ __real__ __imag__ __real __imag"
+// These give one of their arguments, which may be an lvalue.
 #define SELECTIONS "_Generic __builtin_choose_expr"
 
 // What an expression does with the lvalue that stands between two positions.
@@ -15,7 +14,7 @@ typedef struct {
 
 static bool ends_operand(const ka_unit *unit, int at) {
   const ka_token *token = ka_token_at(unit, at);
-  if (token->kind != KA_TOKEN_SYMBOL) return !ka_is_among(token, "return else do " PREFIXES);
+  if (token->kind != KA_TOKEN_SYMBOL) return !ka_is_among(token, "return else do " KA_PREFIXES);
   if (!ka_is(token, ")")) return ka_is_among(token, "] ++ --");
   const int open = unit->notes[at].match;
   const bool is_cast = ka_reads(unit, at - 1, "* const restrict") || ka_starts_type(unit, open + 1);
@@ -25,7 +24,7 @@ static bool ends_operand(const ka_unit *unit, int at) {
 static usage usage_of(const ka_walker *w, int first, int end) {
   const ka_unit *unit = w->unit;
   for (;;) {
-    if (ka_reads(unit, first - 1, PREFIXES)) {
+    if (ka_reads(unit, first - 1, KA_PREFIXES)) {
       first--;
     } else if (ka_reads(unit, end, ". ->")) {
       end += 2;

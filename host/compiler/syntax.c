@@ -102,6 +102,7 @@ bool ka_starts_type(const ka_unit *unit, int at) {
 }
 
 bool ka_starts_declaration(const ka_unit *unit, int at) {
+  while (ka_reads(unit, at, KA_PREFIXES)) at++;
   const ka_token *token = ka_token_at(unit, at);
   if (ka_starts_type(unit, at)) return true;
   if (token->kind != KA_TOKEN_NAME || token->word->symbol) return false;

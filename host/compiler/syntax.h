@@ -4,6 +4,9 @@
 
 #include "compiler/unit.h"
 
+// Clang's words that may stand before an lvalue, and leave it one.
+#define KA_PREFIXES "__extension__ __real__ __imag__ __real __imag"
+
 static inline const ka_token *ka_token_at(const ka_unit *unit, int at) {
   return &unit->tokens.at[at < 0 || at > unit->tokens.count ? unit->tokens.count : at];
 }
