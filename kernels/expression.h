@@ -20,9 +20,13 @@ AS_REAL(int, float) AS_REAL(uint, float) AS_REAL(long, float) AS_REAL(ulong, flo
 #endif
 AS_REAL(float, float)
 
+// An integer's abs. PoCL 7's own is undefined for the least one.
+KA_OVERLOAD uint unsigned_size(int x) { return x < 0 ? -(uint)x : x; }
+KA_OVERLOAD ulong unsigned_size(long x) { return x < 0 ? -(ulong)x : x; }
+
 // abs for every type, giving that type.
 #define MAGNITUDE(TYPE, f) KA_OVERLOAD TYPE magnitude(TYPE x) { return f(x); }
-MAGNITUDE(int, abs) MAGNITUDE(uint, abs) MAGNITUDE(long, abs) MAGNITUDE(ulong, abs)
+MAGNITUDE(int, unsigned_size) MAGNITUDE(uint, ) MAGNITUDE(long, unsigned_size) MAGNITUDE(ulong, )
 MAGNITUDE(float, fabs)
 #if KA_FP64
 MAGNITUDE(double, fabs)

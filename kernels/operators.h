@@ -26,7 +26,7 @@ KA_OVERLOAD ulong whole_quotient(ulong a, ulong b) {
   }                                                                                                \
   KA_OVERLOAD SIGNED floor_divide(SIGNED a, SIGNED b) {                                            \
     const bool negative = a != 0 && (a < 0) != (b < 0);                                            \
-    const UNSIGNED size = floor_divide(abs(a) - negative, abs(b));                                 \
+    const UNSIGNED size = floor_divide(unsigned_size(a) - negative, unsigned_size(b));             \
     return b != 0 && negative ? ~size : size;                                                      \
   }                                                                                                \
   KA_OVERLOAD UNSIGNED floor_mod(UNSIGNED a, UNSIGNED b) {                                         \

@@ -24,6 +24,12 @@ describe("operators", function()
     local a, b = ka.array({ 7, -7, 7, 7, -2 ^ 31 }, "i32"), ka.array({ 2, 2, -2, 0, -1 }, "i32")
     assert.array_equal({ 1, 1, -1, 0, 0 }, a % b)
     assert.array_equal({ 3, -4, -4, 0, -2 ^ 31 }, ka.floor_divide(a, b))
+    for dtype, value in pairs { i32 = -2 ^ 31, i64 = -2 ^ 63 } do
+      local least = ka.full(1, value, dtype)
+      assert.array_equal({ 1 }, ka.floor_divide(least, least))
+      assert.array_equal({ 0 }, least % least)
+      assert.array_equal({ true }, ka.map("abs(x) < 0", { x = least }, { dtype = "bool" }))
+    end
     assert.array_equal({ 3.5, -3.5, -3.5, INF, 2 ^ 31 }, a / b)
   end)
 
