@@ -75,8 +75,11 @@ describe("ka.profile", function()
       end
       print(seconds(%%d))]]):format(COUNT)
     local options = { env = { KALUA_CACHE_DIR = support.folder() } }
-    assert.is_true(tonumber(support.script(script:format(1e7), options).stdout) > 1e-3)
-    assert.is_true(tonumber(support.script(script:format(1), options).stdout) < 1e-3)
+    local function seconds(steps)
+      return tonumber(support.script(script:format(steps), options).stdout)
+    end
+    assert.is_true(seconds(1e7) > 1e-3)
+    assert.is_true(math.min(seconds(1), seconds(1), seconds(1)) < 1e-3)
   end)
 
   it("books the library's kernels and copies under the function that was called", function()

@@ -51,10 +51,10 @@ ka_array *ka_push_view(lua_State *L, const ka_array *view) {
 
 static void collect(lua_State *L, ka_device *device) {
   bool running = lua_gc(L, LUA_GCISRUNNING, 0);
-  double start = ka_seconds();
+  double start = ka_read_clock(CLOCK_THREAD_CPUTIME_ID); // which a busy machine does not stretch
   lua_gc(L, LUA_GCCOLLECT, 0);
   if (!running) lua_gc(L, LUA_GCSTOP, 0);
-  ka_storage_collected(device, ka_seconds() - start);
+  ka_storage_collected(device, ka_read_clock(CLOCK_THREAD_CPUTIME_ID) - start);
 }
 
 // The collector does not count as running inside a finaliser.

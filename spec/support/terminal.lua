@@ -45,8 +45,12 @@ end
 -- Everything written to the terminal from now on, also what is erased again.
 function Terminal:record()
   local path = support.folder { record = "" } .. "/record"
-  self:tmux("pipe-pane", "cat >" .. support.quote(path))
+  local quoted = support.quote(path)
+  self:tmux("pipe-pane", ("cat >%s; : >%s.done"):format(quoted, quoted))
   return function()
+    pcall(self.tmux, self, "pipe-pane") -- ends the recording, unless closing the terminal has
+    local wait = ("until [ -e %s.done ]; do sleep 0.01; done"):format(quoted)
+    support.shell(wait, { timeout = PATIENCE })
     return support.read(path)
   end
 end

@@ -123,6 +123,8 @@ function Trial:time(variant, seconds)
     return launch(1)
   end)
   local estimate = timing.warm_up(timer, seconds / 4)
+  -- One launch may only have been held up.
+  if estimate > seconds then estimate = math.min(estimate, timer(1)) end
   if estimate > seconds then return estimate end
   return statistics.summarise(timing.sample(timer, estimate, seconds, 3)).median
 end
