@@ -56,8 +56,7 @@ static int push_mapped_bytes(lua_State *L) {
   return 1;
 }
 
-// A protected call costs less than leaving the mapping to the collector. Its upvalue makes the
-// call.
+// Calls push_mapped_bytes, its upvalue, protected: that costs less than a mapping with a finaliser.
 static int l_bytes(lua_State *L) {
   const ka_array *array = ka_check_array(L, 1, "bytes");
   const size_t bytes = ka_array_bytes(array);

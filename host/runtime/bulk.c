@@ -74,7 +74,8 @@ void ka_bulk_copy(ka_device *device, void *to, const void *from, size_t bytes) {
 
 void ka_bulk_copy_rows(ka_device *device, void *to, int64_t to_step, const void *from,
                        int64_t from_step, size_t bytes, size_t rows) {
-  run(device, &(job){to, from, bytes * rows, .row_bytes = bytes, to_step, from_step});
+  run(device, &(job){to, from, bytes * rows, .row_bytes = bytes, .to_step = to_step,
+                     .from_step = from_step});
 }
 
 void ka_bulk_fill(ka_device *device, void *to, size_t bytes, const void *pattern, size_t length) {

@@ -133,8 +133,7 @@ static bool compile(ka_plain *plain, ka_plain_build *build, ka_error *error) {
           : clCreateProgramWithSource(device->context, 1, &text, NULL, &status);
   if (status != CL_SUCCESS) return ka_cl_fail(error, "making the program", status);
   ka_text log = {0};
-  const ka_entry whole = {device, .program = build->program,
-                          .key = ka_cache_key_of(ka_text_string(&plain->text), "")};
+  const ka_entry whole = {device, .program = build->program};
   bool built = ka_program_compile(&whole, plain->flags.data, source->file, &log, error);
   if (log.length) explain_log(source, log.data, error);
   ka_text_free(&log);

@@ -29,8 +29,9 @@ typedef struct ka_entry {
   unsigned shape_count;
 } ka_entry;
 
-// Builds the entry's program for its lane; it needs a key too. `title` names it to the user. If the
-// driver refuses its text, `log` is filled in.
+// Builds the entry's program for its lane. `title` names it to the user. If the driver refuses its
+// text, `log` is filled in too. Entries without a key share one turn at the driver's cache, since
+// users' texts may differ, as in a comment, and still be one program there.
 bool ka_program_compile(const ka_entry *entry, const char *flags, const char *title, ka_text *log,
                         ka_error *error);
 

@@ -112,8 +112,7 @@ static bool run_probe(ka_device *device, const char *text, const char *flags, in
                       int64_t *facts, ka_error *error) {
   cl_int status;
   ka_entry entry = {device,
-                    .program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status),
-                    .key = ka_cache_key_of(text, "")};
+                    .program = clCreateProgramWithSource(device->context, 1, &text, NULL, &status)};
   if (status != CL_SUCCESS) return ka_cl_fail(error, "making the program", status);
   ka_text log = {0};
   ka_array array = {0};

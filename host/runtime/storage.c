@@ -236,10 +236,8 @@ ka_storage *ka_storage_new(ka_device *device, size_t bytes, ka_error *error) {
 
 // A kernel's stores fetch the lines that they replace, while memset takes whole lines unread.
 void ka_storage_warm(ka_storage *storage) {
-  enum {
-    LEAST = 4 << 10,
-    MOST = 256 << 10
-  }; // which a core's own cache keeps until they are written
+  // A core's own cache must keep the lines until they are written.
+  enum { LEAST = 4 << 10, MOST = 256 << 10 };
   if (((block *)storage)->is_stale && storage->host && storage->bytes >= LEAST &&
       storage->bytes <= MOST && ka_queue_reached(storage->device, storage->ticket))
     memset(storage->host, 0, storage->bytes);

@@ -13,9 +13,9 @@
 // The process ahead may have been suspended.
 enum { PATIENCE_SECONDS = 30, POLL_MICROSECONDS = 500 };
 
-// Takes the lock if it is not.
-static bool is_held_elsewhere(int file, const struct flock *byte) {
-  return fcntl(file, F_SETLK, byte) != 0 && (errno == EAGAIN || errno == EACCES);
+// Returns false only if another process holds the byte.
+static bool try_lock(int file, const struct flock *byte) {
+  return file < 0 || fcntl(file, F_SETLK, byte) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 int ka_turn_begin(const ka_traits *traits, ka_cache_key program) {
@@ -27,7 +27,7 @@ int ka_turn_begin(const ka_traits *traits, ka_cache_key program) {
   const struct flock byte = {.l_type = F_WRLCK, .l_start = (off_t)(program.low >> 33), .l_len = 1};
   static off_t given_up = -1;
   const double end = ka_seconds() + PATIENCE_SECONDS;
-  while (file >= 0 && byte.l_start != given_up && is_held_elsewhere(file, &byte)) {
+  while (!try_lock(file, &byte) && byte.l_start != given_up) {
     usleep(POLL_MICROSECONDS);
     if (ka_seconds() > end) given_up = byte.l_start;
   }

@@ -86,7 +86,7 @@ function radix.sort(job)
     end
     keys = key_turns[turn]
   end
-  if not rawequal(results[1], job.target) then core.copy(job.target, results[1]) end
+  if not rawequal(results[1], job.target) then assert(core.copy(job.target, results[1])) end
 end
 
 return radix
