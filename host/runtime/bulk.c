@@ -79,5 +79,7 @@ void ka_bulk_copy_rows(ka_device *device, void *to, int64_t to_step, const void 
 }
 
 void ka_bulk_fill(ka_device *device, void *to, size_t bytes, const void *pattern, size_t length) {
-  run(device, &(job){.to = to, .from = pattern, .bytes = bytes, .pattern_length = length});
+  run(device,
+      &(job){
+          .to = to, .from = pattern, .bytes = bytes, .pattern_length = length, .row_bytes = bytes});
 }
