@@ -2,6 +2,7 @@
 #include "runtime/storage.h"
 #include "runtime/pages.h"
 #include "runtime/queue.h"
+#include "support/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,6 +21,9 @@ enum { SMALLEST = 128, STEP_BITS = 3, SHELVES = 64 << STEP_BITS };
 
 // What a buffer costs the driver and the pool, beside its own bytes.
 enum { OVERHEAD = 1024 };
+
+// A small block has a page at least, and fits a core's own cache.
+enum { LEAST_SMALL = 4 << 10, MOST_SMALL = 256 << 10 };
 
 typedef struct block {
   ka_storage storage;
@@ -201,11 +205,23 @@ static void spend_credit(ka_pool *pool, size_t bytes) {
   pool->credit = MIN(left, (uint64_t)(pool->collection_seconds * NEW_BYTES_A_SECOND));
 }
 
+// Some virtual machines map memory ten times slower than usual, so a small block is touched here,
+// and charged for the time that really takes.
+static block *touched(ka_pool *pool, block *made) {
+  if (!made->storage.host || made->capacity < LEAST_SMALL || made->capacity > MOST_SMALL)
+    return made;
+  const double start = ka_seconds();
+  for (size_t at = 0; at < made->capacity; at += LEAST_SMALL) made->storage.host[at] = 0;
+  const uint64_t cost = (uint64_t)((ka_seconds() - start) * NEW_BYTES_A_SECOND);
+  if (cost > made->capacity) spend_credit(pool, cost - made->capacity);
+  return made;
+}
+
 static block *create_making_room(ka_device *device, size_t capacity, ka_error *error) {
   spend_credit(device->pool, capacity);
   if (!trim_waiting(device, weight_limit(device->pool), error)) return NULL;
   block *made = create(device, capacity);
-  if (made) return made;
+  if (made) return touched(device->pool, made);
   if (!ka_queue_drain(device, error)) return NULL;
   trim(device, 0, true);
   made = create(device, capacity);
@@ -236,10 +252,8 @@ ka_storage *ka_storage_new(ka_device *device, size_t bytes, ka_error *error) {
 
 // A kernel's stores fetch the lines that they replace, while memset takes whole lines unread.
 void ka_storage_warm(ka_storage *storage) {
-  // A core's own cache must keep the lines until they are written.
-  enum { LEAST = 4 << 10, MOST = 256 << 10 };
-  if (((block *)storage)->is_stale && storage->host && storage->bytes >= LEAST &&
-      storage->bytes <= MOST && ka_queue_reached(storage->device, storage->ticket))
+  if (((block *)storage)->is_stale && storage->host && storage->bytes >= LEAST_SMALL &&
+      storage->bytes <= MOST_SMALL && ka_queue_reached(storage->device, storage->ticket))
     memset(storage->host, 0, storage->bytes);
 }
 
