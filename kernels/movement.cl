@@ -81,8 +81,8 @@ kernel void take(global void *values, global const void *array, LAYOUT_PARAMETER
 enum { CHECK, CLAIM, WRITE };
 
 #if KA_SWEEPS
-// In WRITE each item has a share of the positions, and goes through all indices in order. It writes
-// the values of others' positions to a spare place, since a branch on them could not be predicted.
+// In WRITE each item has a share of the positions, and goes through all indices in order. Where
+// `inner` is 1 there is only one item.
 kernel void put(global void *array, global const void *values, long values_step,
                 global CLAIMANT *claims, int phase, LAYOUT_PARAMETERS) {
   const run own = own_run(phase == CHECK ? count : length, 1);
@@ -97,12 +97,11 @@ kernel void put(global void *array, global const void *values, long values_step,
     return;
   }
 
-  ELEMENT spare;
   for (long layer = 0; layer < outer; layer++) {
     global ELEMENT *to = (global ELEMENT *)array + layer * outer_stride;
     global const ELEMENT *from =
         (global const ELEMENT *)values + layer * count * inner * values_step;
-    if (inner == 1 && ka_range(0) == 1) {
+    if (inner == 1) {
 #pragma clang loop vectorize(disable) unroll_count(4)
       for (long number = 0; number < count; number++)
         to[position_of(indices[number], length, base) * stride] = from[number * values_step];
@@ -110,14 +109,10 @@ kernel void put(global void *array, global const void *values, long values_step,
     }
     for (long number = 0; number < count; number++) {
       const ulong position = position_of(indices[number], length, base);
-      const bool mine = (position >= own.begin) & (position < own.end);
-      if (inner == 1) {
-        *(mine ? to + position * stride : AS_GLOBAL(ELEMENT, &spare)) = from[number * values_step];
-      } else if (mine) {
-        for (long column = 0; column < inner; column++)
-          to[position * stride + column * inner_stride] =
-              from[(number * inner + column) * values_step];
-      }
+      if (position < own.begin || position >= own.end) continue;
+      for (long column = 0; column < inner; column++)
+        to[position * stride + column * inner_stride] =
+            from[(number * inner + column) * values_step];
     }
   }
 }

@@ -12,7 +12,6 @@ local sharing = require "kalua.internal.sharing"
 local movement = {}
 
 local INDEX_NANOSECONDS, ELEMENT_NANOSECONDS = 0.7, 0.1 -- roughly, on one core
-local CACHED_BYTES = 2 ^ 21
 local CHECK, CLAIM, WRITE = 0, 1, 2 -- the phases of `put`
 
 ---@type fun(operation: string, name: string, element: kalua.TypeInfo, index: kalua.TypeInfo, claimant: string): kalua.Kernel
@@ -125,8 +124,8 @@ function movement.scatter(operation, a, indices, values, axis, base)
     kernel_for(operation, "put", element, index, claimant), sharing.of(a.device)
   local claims = core.empty_beside(operation, a, sharer.sweeps and 1 or length, claimant)
   -- Every share reads all the indices, so only the writing is sped up, by one share to a core.
-  -- That does not pay for single elements of an array that stays in the cache.
-  local most = inner == 1 and a.size * element.size <= CACHED_BYTES and 1 or sharer.cores
+  -- That does not pay for single elements.
+  local most = inner == 1 and 1 or sharer.cores
   local shares = sharer.sweeps and math.min(sharing.items(sharer, size, ELEMENT_NANOSECONDS), most)
 
   local function run(phase, items)
