@@ -3,7 +3,6 @@
 #include "bind/device.h"
 #include "bind/long_string.h"
 #include "bind/value.h"
-#include "runtime/broadcast.h"
 #include "support/bools.h"
 
 #define MAPPING "kalua.Mapping"
@@ -133,14 +132,11 @@ static int l_fill(lua_State *L) {
   return 0;
 }
 
-// (destination, source) copies if that needs no kernel, and says whether it did. Contiguous arrays
-// of one type and size never need one, and may overlap.
+// (destination, source) copies if that needs no kernel, and says whether it did.
 static int l_copy(lua_State *L) {
   const ka_array *to = ka_check_array(L, 1, "copy"), *from = ka_check_array(L, 2, "copy");
   luaL_argcheck(L, to->storage->device == from->storage->device, 2, "on another device");
-  const bool is_flat =
-      to->contiguous && from->contiguous && to->dtype == from->dtype && to->size == from->size;
-  const bool is_plain = is_flat || (ka_broadcast_fits(from, to) && ka_array_copies_rows(to, from));
+  const bool is_plain = ka_array_can_copy(to, from);
   ka_error error;
   if (is_plain && !ka_array_copy(to, from, &error)) ka_raise(L, "copy: %s", error.message);
   lua_pushboolean(L, is_plain);

@@ -68,14 +68,21 @@ bool ka_array_fill(const ka_array *array, const void *element, ka_error *error) 
   return submit(status, storage, storage, error);
 }
 
+static bool are_flat(const ka_array *destination, const ka_array *source) {
+  return destination->contiguous && source->contiguous && destination->size == source->size;
+}
+
 static void plan_rows(ka_walk *walk, const ka_array *destination, const ka_array *source) {
   ka_walk_plan(walk, (const ka_array *const[]){destination, source}, 2, 1, false);
 }
 
-bool ka_array_copies_rows(const ka_array *destination, const ka_array *source) {
+bool ka_array_can_copy(const ka_array *destination, const ka_array *source) {
   enum { LONG_ROW = 1024 }; // bytes
-  if (!destination->storage->host || destination->dtype != source->dtype ||
-      destination->size == 0 || ka_array_overlap(destination, source) != KA_DISJOINT)
+  if (destination->dtype != source->dtype) return false;
+  if (are_flat(destination, source)) return true;
+  if (!destination->storage->host || destination->size == 0 ||
+      !ka_broadcast_fits(source, destination) ||
+      ka_array_overlap(destination, source) != KA_DISJOINT)
     return false;
   ka_walk walk;
   plan_rows(&walk, destination, source);
@@ -89,7 +96,7 @@ static void copy_on_host(const ka_array *destination, const ka_array *source, ka
   const char *from = source->storage->host + ka_array_start(source);
   if (overlap != KA_DISJOINT) {
     memmove(to, from, ka_array_bytes(source));
-  } else if (destination->contiguous && source->contiguous && destination->size == source->size) {
+  } else if (are_flat(destination, source)) {
     ka_bulk_copy(device, to, from, ka_array_bytes(source));
   } else {
     const int64_t size = (int64_t)source->dtype->size;

@@ -9,14 +9,14 @@ bool ka_array_read(const ka_array *array, void *destination, ka_error *error);
 // Has taken its copy on return.
 bool ka_array_write(const ka_array *array, const void *source, ka_error *error);
 
-// These two take contiguous arrays, and need no kernel. A copy is between arrays of one type,
-// size and device, which may overlap.
+// These two need no kernel. A fill takes a contiguous array, and a copy two arrays of one device
+// that pass ka_array_can_copy.
 bool ka_array_fill(const ka_array *array, const void *element, ka_error *error);
 bool ka_array_copy(const ka_array *destination, const ka_array *source, ka_error *error);
 
-// Whether ka_array_copy takes these too: arrays of one type that do not overlap, in host memory,
-// whose elements lie in long rows. The source may broadcast.
-bool ka_array_copies_rows(const ka_array *destination, const ka_array *source);
+// Arrays of one type pass if they are contiguous and of one size, even if they overlap. So do those
+// in host memory that lie apart and in long rows, of which the source may broadcast.
+bool ka_array_can_copy(const ka_array *destination, const ka_array *source);
 
 typedef enum { KA_READ = 1, KA_WRITE = 2 } ka_access;
 
